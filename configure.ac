@@ -1,0 +1,33 @@
+AC_INIT([tranalyze], [0.1.0])
+AC_CONFIG_SRCDIR([formats/binary/format.h])
+AC_CONFIG_AUX_DIR([build-aux])
+AC_CONFIG_HEADERS([config.h])
+AC_CANONICAL_HOST
+AM_INIT_AUTOMAKE([1.16 foreign subdir-objects tar-ustar -Wall -Wno-portability])
+AM_SILENT_RULES([yes])
+
+AC_PROG_CC
+AM_PROG_AS
+AC_PROG_RANLIB
+AC_PROG_LN_S
+AC_PROG_SED
+PKG_PROG_PKG_CONFIG
+
+AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat warnings as errors])])
+WARNING_CFLAGS="-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wvla"
+AS_IF([test "$enable_werror" = yes], [WARNING_CFLAGS="$WARNING_CFLAGS -Werror"])
+AC_SUBST([WARNING_CFLAGS])
+
+PKG_CHECK_MODULES([XXHASH], [libxxhash >= 0.8])
+PKG_CHECK_MODULES([GLIB], [glib-2.0 >= 2.68])
+PKG_CHECK_MODULES([SQLITE], [sqlite3 >= 3.35])
+PKG_CHECK_MODULES([DW], [libdw libelf])
+PKG_CHECK_MODULES([CMOCKA], [cmocka], [],
+    [AC_MSG_WARN([cmocka is missing, and "make check" needs it])])
+AC_CHECK_LIB([iberty], [cplus_demangle], [AC_SUBST([IBERTY_LIBS], [-liberty])],
+    [AC_MSG_ERROR([libiberty is missing (Debian: libiberty-dev)])])
+
+AM_CONDITIONAL([X86_64], [test "$host_cpu" = x86_64])
+
+AC_CONFIG_FILES([Makefile])
+AC_OUTPUT
