@@ -8,8 +8,13 @@ noinst_LIBRARIES =
 check_PROGRAMS =
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST =
+EXTRA_DIST = CONTRIBUTING.md tests
 
 include libtrace/part.am
 include analyzer/part.am
 include tests/part.am
+
+# Whole folders are distributed, so what running them leaves behind is taken out.
+dist-hook:
+	find '$(distdir)' \( -name __pycache__ -o -name '.*_cache' -o -name .deps \
+		-o -name .dirstamp -o -name '*.o' -o -name '*~' \) -prune -exec rm -rf {} +

@@ -7,6 +7,7 @@ AM_INIT_AUTOMAKE([1.16 foreign subdir-objects tar-ustar -Wall -Wno-portability])
 AM_SILENT_RULES([yes])
 
 AC_PROG_CC
+AC_SUBST([ARFLAGS], [cr])
 AM_PROG_AS
 AC_PROG_RANLIB
 AC_PROG_LN_S
@@ -22,10 +23,22 @@ PKG_CHECK_MODULES([XXHASH], [libxxhash >= 0.8])
 PKG_CHECK_MODULES([GLIB], [glib-2.0 >= 2.68])
 PKG_CHECK_MODULES([SQLITE], [sqlite3 >= 3.35])
 PKG_CHECK_MODULES([DW], [libdw libelf])
+PKG_CHECK_MODULES([JANSSON], [jansson >= 2.13])
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [],
     [AC_MSG_WARN([cmocka is missing, and "make check" needs it])])
 AC_CHECK_LIB([iberty], [cplus_demangle], [AC_SUBST([IBERTY_LIBS], [-liberty])],
     [AC_MSG_ERROR([libiberty is missing (Debian: libiberty-dev)])])
+
+AC_ARG_VAR([PYTEST], [pytest with the xdist plug-in, for "make check"])
+AC_CACHE_CHECK([for pytest with xdist], [ac_cv_path_PYTEST],
+    [AC_PATH_PROGS_FEATURE_CHECK([PYTEST], [pytest-3 pytest],
+        [AS_IF(["$ac_path_PYTEST" --noconftest --help 2>/dev/null | grep -e --numprocesses >/dev/null],
+            [ac_cv_path_PYTEST=$ac_path_PYTEST ac_path_PYTEST_found=:])],
+        [ac_cv_path_PYTEST=no])])
+PYTEST=$ac_cv_path_PYTEST
+AS_IF([test "$PYTEST" = no],
+    [AC_MSG_WARN([pytest or its xdist plug-in is missing, and "make check" needs them])
+     PYTEST=pytest])
 
 AM_CONDITIONAL([X86_64], [test "$host_cpu" = x86_64])
 

@@ -1,0 +1,51 @@
+"""The suite's options, its fixtures and its closing line."""
+import shutil
+from pathlib import Path
+
+import pytest
+
+from harness.workspace import TESTS, Workspace
+
+
+def pytest_addoption(parser):
+    parser.addoption("--build", type=Path, default=TESTS.parent / "build",
+                     help="the build folder, for the unit tests (default: build)")
+    parser.addoption("--prefix", type=Path,
+                     help="the installed tree to test (default: stage, in the build folder)")
+    parser.addoption("--long", action="store_true", help="run the long forms of the tests")
+
+
+@pytest.fixture(scope="session")
+def build(pytestconfig):
+    return pytestconfig.getoption("build").resolve()
+
+
+@pytest.fixture(scope="session")
+def prefix(pytestconfig, build):
+    path = (pytestconfig.getoption("prefix") or build / "stage").resolve()
+    assert (path / "bin/tranalyze").exists(), f"nothing is installed in {path}; run make stage"
+    return path
+
+
+@pytest.fixture
+def workspace(request, tmp_path, prefix):
+    """A fresh folder with a space and an accent in its name. It is kept if the test fails."""
+    folder = tmp_path / "an été"
+    folder.mkdir()
+    failed_before = request.session.testsfailed
+    yield Workspace(folder, prefix)
+    if request.session.testsfailed == failed_before:
+        shutil.rmtree(folder)
+
+
+def pytest_unconfigure(config):
+    reporter = config.pluginmanager.get_plugin("terminalreporter")
+    if reporter is None or not reporter.stats:
+        return
+
+    def count(*outcomes):
+        return sum(len(reporter.stats.get(outcome, [])) for outcome in outcomes)
+
+    skipped = count("skipped", "xfailed")
+    reporter.write_line(f"{count('passed')} passed, {count('failed', 'error')} failed"
+                        + (f", {skipped} skipped" if skipped else ""))

@@ -1,0 +1,1 @@
+"""What the tests share: running commands, building traced programs and reading databases."""
