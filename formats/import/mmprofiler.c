@@ -1,0 +1,314 @@
+/* Turns an MMProfiler log into events. The log matches a leave by method id, and
+ * several ids may be one function, so the matching is done here. */
+#include "formats/import/mmprofiler.h"
+
+#include "formats/binary/format.h"
+#include "formats/import/mmprofiler_record.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+struct method {
+    uint64_t id;
+    const struct site *site;
+    GBytes *name;         /* as the log last spelled it */
+    uint64_t open_frames; /* in all threads; spares the search for one that is not open */
+};
+
+struct open_method {
+    struct method *method;
+    unsigned hop;
+};
+
+struct log_thread {
+    struct imported_thread imported;
+    GArray *stack;   /* of open_method; the frames that the machine has open */
+    bool hands_over; /* its last record was a tail call */
+};
+
+struct log_reader {
+    struct importer importer;
+    enum mmprofiler_layout layout;
+    double origin_seconds;
+    GHashTable *methods, *threads; /* by the log's ids */
+    uint64_t records;
+    int64_t last_ns;
+    bool is_finished;
+    bool has_queued;
+    struct event queued;
+};
+
+static void free_method(gpointer data)
+{
+    struct method *method = data;
+    g_bytes_unref(method->name);
+    g_free(method);
+}
+
+static void note_unreadable_end(struct log_reader *reader, enum mmprofiler_status status)
+{
+    const struct source *source = &reader->importer.source;
+    uint64_t offset = source->done_bytes - importer_available(&reader->importer);
+    if (offset == source->total_bytes)
+        return;
+    g_autofree char *detail = g_strdup_printf(
+        "the log %s at byte %" PRIu64 "; its last %" PRIu64 " bytes were not read",
+        status == MMPROFILER_CUT_OFF ? "ends within the record" : "has no valid record", offset,
+        source->total_bytes - offset);
+    catalog_note(source->catalog, ANOMALY_DAMAGED, 0, 1, reader->last_ns, detail);
+}
+
+/* False at the end of what is readable, and on an error. */
+static bool take_record(struct log_reader *reader, struct mmprofiler_record *record,
+                        enum mmprofiler_status *status, GError **error)
+{
+    struct importer *input = &reader->importer;
+    do {
+        *status = mmprofiler_parse(reader->layout, input->at, importer_available(input), record);
+    } while (*status == MMPROFILER_CUT_OFF && importer_refill(input, error));
+    if (*status != MMPROFILER_WHOLE)
+        return false;
+    input->at += record->size_bytes;
+    return true;
+}
+
+static bool is_spelled(GBytes *name, const struct mmprofiler_record *record)
+{
+    return name && g_bytes_get_size(name) == record->name_bytes &&
+           (record->name_bytes == 0 ||
+            memcmp(g_bytes_get_data(name, NULL), record->name, record->name_bytes) == 0);
+}
+
+/* An id may come to stand for another method, once the first one's code is unloaded. */
+static struct method *find_method(struct log_reader *reader, const struct mmprofiler_record *record)
+{
+    struct method *method = g_hash_table_lookup(reader->methods, &record->method);
+    if (method && (record->type != MMPROFILER_ENTER || is_spelled(method->name, record)))
+        return method;
+    if (!method) {
+        method = g_new0(struct method, 1);
+        method->id = record->method;
+        g_hash_table_insert(reader->methods, &method->id, method);
+    }
+    g_bytes_unref(method->name);
+    method->name = g_bytes_new(record->name, record->name_bytes);
+
+    g_autofree char *name = mmprofiler_name(reader->layout, record);
+    if (!name)
+        name = g_strdup_printf("method_0x%" PRIx64, record->method);
+    struct function *function =
+        catalog_add_labelled_function(reader->importer.source.catalog, name);
+    function->name = function->signature = function->label;
+    method->site = importer_site(&reader->importer, function);
+    return method;
+}
+
+static struct log_thread *find_thread(struct log_reader *reader, uint32_t tid)
+{
+    struct log_thread *thread = g_hash_table_lookup(reader->threads, GUINT_TO_POINTER(tid));
+    if (!thread) {
+        thread = importer_add_thread(&reader->importer, importer_process(&reader->importer, 0),
+                                     sizeof *thread);
+        thread->imported.thread->tid = tid;
+        thread->stack = g_array_new(FALSE, FALSE, sizeof(struct open_method));
+        g_hash_table_insert(reader->threads, GUINT_TO_POINTER(tid), thread);
+    }
+    return thread;
+}
+
+static struct open_method *top_of(const struct log_thread *thread)
+{
+    return &g_array_index(thread->stack, struct open_method, thread->stack->len - 1);
+}
+
+static void pop(struct log_thread *thread, guint count)
+{
+    for (; count > 0 && thread->stack->len > 0; count--) {
+        top_of(thread)->method->open_frames--;
+        g_array_set_size(thread->stack, thread->stack->len - 1);
+    }
+}
+
+static void pop_chain(struct log_thread *thread)
+{
+    pop(thread, 1 + trace_frames_chained(top_of(thread)->hop));
+}
+
+static void push(struct log_thread *thread, struct method *method)
+{
+    struct open_method frame = {method, 0};
+    if (thread->hands_over) {
+        unsigned hop = top_of(thread)->hop;
+        frame.hop = trace_next_hop(hop);
+        pop(thread, trace_frames_replaced(hop));
+    }
+    thread->hands_over = false;
+    method->open_frames++;
+    g_array_append_val(thread->stack, frame);
+}
+
+/* How many frames lie above the method's topmost. False if it has none. */
+static bool find_frame(const struct log_thread *thread, const struct method *method, guint *above)
+{
+    for (*above = 0; method->open_frames > 0 && *above < thread->stack->len; ++*above) {
+        if ((top_of(thread) - *above)->method == method)
+            return true;
+    }
+    return false;
+}
+
+static void read_exit(struct log_reader *reader, struct log_thread *thread,
+                      const struct method *method, struct event *event)
+{
+    if (thread->hands_over)
+        pop_chain(thread);
+    thread->hands_over = false;
+
+    guint above = 0;
+    if (!find_frame(thread, method, &above)) {
+        if (thread->stack->len > 0) {
+            catalog_note(reader->importer.source.catalog, ANOMALY_UNDERFLOW, event->thread, 1,
+                         event->at_ns, "a leave matched none of the open frames, which stayed");
+            event->kind = EVENT_TIME;
+        }
+        return;
+    }
+    pop(thread, above);
+    thread->hands_over = event->kind == EVENT_TAIL_CALL;
+    if (!thread->hands_over)
+        pop_chain(thread);
+    if (above > 0) {
+        reader->queued = *event;
+        reader->has_queued = true;
+        event->kind = EVENT_UNWIND;
+        event->count = above;
+    }
+}
+
+static int64_t time_of(struct log_reader *reader, const struct log_thread *thread, double seconds)
+{
+    int64_t at_ns = llround((seconds - reader->origin_seconds) * 1e9);
+    if (at_ns >= thread->imported.last_ns && at_ns <= SOURCE_MAX_NS)
+        return at_ns;
+    at_ns = MAX(thread->imported.last_ns, 0);
+    catalog_note(reader->importer.source.catalog, ANOMALY_DAMAGED, thread->imported.thread->id, 1,
+                 at_ns, "a record's time went back or years ahead; it got that of the one before");
+    return at_ns;
+}
+
+static void read_record(struct log_reader *reader, const struct mmprofiler_record *record,
+                        struct event *event)
+{
+    struct log_thread *thread = find_thread(reader, record->thread);
+    struct method *method = find_method(reader, record);
+    reader->last_ns = time_of(reader, thread, record->seconds);
+    importer_stamp(&reader->importer, &thread->imported, reader->last_ns, event);
+    event->site = method->site->id;
+    event->function = method->site->function;
+    event->call_id = ++reader->records;
+    if (record->type == MMPROFILER_ENTER) {
+        event->kind = EVENT_ENTER;
+        push(thread, method);
+    } else {
+        event->kind = record->type == MMPROFILER_LEAVE ? EVENT_LEAVE : EVENT_TAIL_CALL;
+        read_exit(reader, thread, method, event);
+    }
+}
+
+static bool next(struct source *source, struct event *event, GError **error)
+{
+    struct log_reader *reader = (struct log_reader *)source;
+    if (reader->has_queued) {
+        reader->has_queued = false;
+        *event = reader->queued;
+        return true;
+    }
+    if (!reader->is_finished) {
+        struct mmprofiler_record record;
+        enum mmprofiler_status status = MMPROFILER_WHOLE;
+        GError *problem = NULL;
+        if (take_record(reader, &record, &status, &problem)) {
+            read_record(reader, &record, event);
+            return true;
+        }
+        if (problem) {
+            g_propagate_error(error, problem);
+            return false;
+        }
+        note_unreadable_end(reader, status);
+        reader->is_finished = true;
+    }
+    return importer_end_next_thread(&reader->importer, event);
+}
+
+static void start(struct source *source, const struct source_scope *scope G_GNUC_UNUSED)
+{
+    struct log_reader *reader = (struct log_reader *)source;
+    importer_rewind(&reader->importer);
+    for (guint i = 0; i < reader->importer.threads->len; i++) {
+        struct log_thread *thread = reader->importer.threads->pdata[i];
+        pop(thread, thread->stack->len);
+        thread->hands_over = false;
+    }
+    reader->records = 0;
+    reader->last_ns = UNKNOWN;
+    reader->is_finished = reader->has_queued = false;
+}
+
+static void close_reader(struct source *source)
+{
+    struct log_reader *reader = (struct log_reader *)source;
+    for (guint i = 0; i < reader->importer.threads->len; i++)
+        g_array_unref(((struct log_thread *)reader->importer.threads->pdata[i])->stack);
+    g_hash_table_unref(reader->methods);
+    g_hash_table_unref(reader->threads);
+    importer_clear(&reader->importer);
+    g_free(reader);
+}
+
+/* Only an enter has the name, and a method's leave may come before its first enter. */
+static bool survey(struct log_reader *reader, GError **error)
+{
+    struct mmprofiler_record record;
+    enum mmprofiler_status status = MMPROFILER_WHOLE;
+    GError *problem = NULL;
+    double earliest_seconds = INFINITY;
+    while (take_record(reader, &record, &status, &problem)) {
+        earliest_seconds = MIN(earliest_seconds, record.seconds);
+        if (record.type == MMPROFILER_ENTER &&
+            !g_hash_table_contains(reader->methods, &record.method))
+            find_method(reader, &record);
+    }
+    if (earliest_seconds * 1e9 > (double)SOURCE_MAX_NS)
+        reader->origin_seconds = earliest_seconds;
+    if (problem)
+        g_propagate_error(error, problem);
+    return !problem;
+}
+
+bool mmprofiler_recognize(const struct importer *importer)
+{
+    enum mmprofiler_layout layout = MMPROFILER_CURRENT;
+    return mmprofiler_find_layout(importer->at, importer_available(importer), &layout);
+}
+
+struct source *mmprofiler_open(const struct importer *importer, GError **error)
+{
+    struct log_reader *reader = g_new(struct log_reader, 1);
+    *reader = (struct log_reader){
+        .importer = *importer,
+        .methods = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, free_method),
+        .threads = g_hash_table_new(NULL, NULL),
+    };
+    mmprofiler_find_layout(importer->at, importer_available(importer), &reader->layout);
+    struct source *source = &reader->importer.source;
+    source->format = "mmprofiler";
+    source->start = start;
+    source->next = next;
+    source->close = close_reader;
+    if (survey(reader, error))
+        return source;
+    close_reader(source);
+    return NULL;
+}
