@@ -1,0 +1,340 @@
+/* Indexes a compilation unit's functions and inlined calls when an address first falls in it.
+ * libdw's own look-ups walk the unit for every address, and need .debug_aranges,
+ * which clang does not write. */
+#include "analyzer/symbols/debug_info.h"
+
+#include "analyzer/symbols/names.h"
+#include "analyzer/symbols/ranges.h"
+
+#include <dwarf.h>
+#include <string.h>
+
+/* Real chains of abstract origins and specifications are two or three long. */
+enum {
+    MAX_ORIGIN_HOPS = 16
+};
+
+struct unit {
+    Dwarf_Die die;
+    struct ranges *scopes; /* NULL until indexed */
+    bool lacks_split_file;
+    /* The linker leaves the lines of the code it discards at address 0, and libdw
+     * mixes them with those of the real code below this address. */
+    uint64_t discarded_end;
+};
+
+struct debug_info {
+    struct catalog *catalog;
+    const char *folder;
+    GPtrArray *units, *scopes;
+    struct ranges *unit_ranges;
+    GHashTable *paths; /* from libdw's string for a file to its absolute path */
+};
+
+static const char *text_attribute(Dwarf_Die *die, unsigned name)
+{
+    Dwarf_Attribute attribute;
+    return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
+}
+
+static uint32_t number_attribute(Dwarf_Die *die, unsigned name)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Word number;
+    bool is_known = dwarf_formudata(dwarf_attr_integrate(die, name, &attribute), &number) == 0;
+    return is_known ? (uint32_t)number : 0;
+}
+
+/* Returns false if the DIE has no code. */
+static bool add_ranges(struct ranges *ranges, Dwarf_Die *die, void *value, uint64_t *discarded_end)
+{
+    bool has_code = false;
+    Dwarf_Addr base, start, end;
+    for (ptrdiff_t next = 0; (next = dwarf_ranges(die, next, &base, &start, &end)) > 0;) {
+        /* Linkers give discarded code the address 0, or 1 where 0 would end a list. */
+        if (start <= 1) {
+            *discarded_end = MAX(*discarded_end, end);
+        } else {
+            ranges_add(ranges, start, end, value);
+            has_code = true;
+        }
+    }
+    return has_code;
+}
+
+static void free_unit(void *data)
+{
+    struct unit *unit = data;
+    ranges_free(unit->scopes);
+    g_free(unit);
+}
+
+struct debug_info *debug_info_new(struct catalog *catalog, const struct module_files *files)
+{
+    struct debug_info *info = g_new(struct debug_info, 1);
+    *info = (struct debug_info){
+        .catalog = catalog,
+        .folder = module_files_debug_folder(files),
+        .units = g_ptr_array_new_with_free_func(free_unit),
+        .scopes = g_ptr_array_new_with_free_func(g_free),
+        .unit_ranges = ranges_new(),
+        .paths = g_hash_table_new(NULL, NULL),
+    };
+    Dwarf *dwarf = module_files_dwarf(files);
+    Dwarf_Die die;
+    uint8_t type;
+    for (Dwarf_CU *next = NULL;
+         dwarf_get_units(dwarf, next, &next, NULL, &type, &die, NULL) == 0;) {
+        if (type != DW_UT_compile && type != DW_UT_skeleton)
+            continue;
+        struct unit *unit = g_new0(struct unit, 1);
+        unit->die = die;
+        g_ptr_array_add(info->units, unit);
+        add_ranges(info->unit_ranges, &die, unit, &unit->discarded_end);
+    }
+    return info;
+}
+
+void debug_info_free(struct debug_info *info)
+{
+    if (!info)
+        return;
+    g_ptr_array_unref(info->units);
+    g_ptr_array_unref(info->scopes);
+    ranges_free(info->unit_ranges);
+    g_hash_table_unref(info->paths);
+    g_free(info);
+}
+
+/* libdw opens a .dwo file itself, in one of two places, and would wait on a pipe. */
+static bool is_split_file_safe(const struct debug_info *info, Dwarf_Die *skeleton)
+{
+    Dwarf_Attribute attribute;
+    const char *name = dwarf_formstring(dwarf_attr(skeleton, DW_AT_dwo_name, &attribute));
+    if (!name)
+        name = dwarf_formstring(dwarf_attr(skeleton, DW_AT_GNU_dwo_name, &attribute));
+    if (!name)
+        return false;
+    const char *compiled_in = dwarf_formstring(dwarf_attr(skeleton, DW_AT_comp_dir, &attribute));
+    const char *folders[] = {".", compiled_in ? compiled_in : "."};
+    for (size_t i = 0; i < G_N_ELEMENTS(folders); i++) {
+        g_autofree char *folder = g_canonicalize_filename(folders[i], info->folder);
+        g_autofree char *path = g_canonicalize_filename(name, folder);
+        if (g_file_test(path, G_FILE_TEST_EXISTS) && !g_file_test(path, G_FILE_TEST_IS_REGULAR))
+            return false;
+    }
+    return true;
+}
+
+/* The DIE whose children describe the unit. False if it is in a .dwo file that is missing. */
+static bool find_root(const struct debug_info *info, struct unit *unit, Dwarf_Die *root)
+{
+    uint8_t type = 0;
+    *root = unit->die;
+    dwarf_cu_info(unit->die.cu, NULL, &type, NULL, NULL, NULL, NULL, NULL);
+    return type != DW_UT_skeleton ||
+           (is_split_file_safe(info, &unit->die) &&
+            dwarf_cu_info(unit->die.cu, NULL, NULL, NULL, root, NULL, NULL, NULL) == 0 && root->cu);
+}
+
+/* A DIE still to be visited, with its later siblings. */
+struct visit {
+    Dwarf_Die die;
+    struct scope *scope; /* the code that it lies in, or NULL */
+    bool in_function;    /* with or without code */
+};
+
+static struct scope *add_scope(struct debug_info *info, struct unit *unit, Dwarf_Die *die,
+                               struct scope *host)
+{
+    g_autofree struct scope *scope = g_new(struct scope, 1);
+    *scope = (struct scope){info, *die, host};
+    /* An inlined copy with no code of its own may still hold others that have some. */
+    if (!add_ranges(unit->scopes, die, scope, &unit->discarded_end) && !host)
+        return NULL;
+    g_ptr_array_add(info->scopes, scope);
+    return g_steal_pointer(&scope);
+}
+
+/* Indexes one DIE and makes `visit` fit its children. False if they can hold no code. */
+static bool enter(struct debug_info *info, struct unit *unit, struct visit *visit, bool is_rust)
+{
+    switch (dwarf_tag(&visit->die)) {
+    case DW_TAG_subprogram:
+        visit->scope = add_scope(info, unit, &visit->die, NULL);
+        visit->in_function = true;
+        return true;
+    case DW_TAG_inlined_subroutine:
+        if (visit->scope)
+            visit->scope = add_scope(info, unit, &visit->die, visit->scope);
+        return true;
+    case DW_TAG_class_type:
+    case DW_TAG_structure_type:
+    case DW_TAG_union_type:
+    case DW_TAG_enumeration_type:
+        /* Types are most of C++'s DIEs, and only local ones hold their methods' code. */
+        return visit->in_function || is_rust;
+    case DW_TAG_lexical_block:
+    case DW_TAG_try_block:
+    case DW_TAG_catch_block:
+    case DW_TAG_namespace:
+    case DW_TAG_module:
+        return true;
+    default:
+        return false;
+    }
+}
+
+/* Hosts are visited before what is inlined in them, so the innermost scope wins an address. */
+static void index_unit(struct debug_info *info, struct unit *unit)
+{
+    unit->scopes = ranges_new();
+    Dwarf_Die root;
+    struct visit first = {0};
+    unit->lacks_split_file = !find_root(info, unit, &root);
+    if (unit->lacks_split_file || dwarf_child(&root, &first.die) != 0)
+        return;
+    bool is_rust = dwarf_srclang(&root) == DW_LANG_Rust;
+    g_autoptr(GArray) pending = g_array_new(false, false, sizeof(struct visit));
+    g_array_append_val(pending, first);
+    while (pending->len > 0) {
+        struct visit *top = &g_array_index(pending, struct visit, pending->len - 1);
+        struct visit inner = *top;
+        if (dwarf_siblingof(&top->die, &top->die) != 0)
+            g_array_set_size(pending, pending->len - 1);
+        if (enter(info, unit, &inner, is_rust) && dwarf_child(&inner.die, &inner.die) == 0)
+            g_array_append_val(pending, inner);
+    }
+}
+
+static struct unit *unit_at(struct debug_info *info, uint64_t address)
+{
+    struct unit *unit = ranges_find(info->unit_ranges, address);
+    if (unit && !unit->scopes)
+        index_unit(info, unit);
+    return unit;
+}
+
+struct scope *debug_info_scope(struct debug_info *info, uint64_t address)
+{
+    struct unit *unit = unit_at(info, address);
+    return unit ? ranges_find(unit->scopes, address) : NULL;
+}
+
+bool debug_info_lacks_split_file(struct debug_info *info, uint64_t address)
+{
+    const struct unit *unit = unit_at(info, address);
+    return unit && unit->lacks_split_file;
+}
+
+static char *normal_path(const char *recorded, const char *compiled_in)
+{
+    if (!g_path_is_absolute(recorded) && !(compiled_in && g_path_is_absolute(compiled_in))) {
+        /* The build hid its folder (-ffile-prefix-map), so there is none to put in front. */
+        while (g_str_has_prefix(recorded, "./"))
+            recorded += 2;
+        return g_strdup(recorded);
+    }
+    g_autofree char *path =
+        g_build_filename(g_path_is_absolute(recorded) ? "/" : compiled_in, recorded, NULL);
+    /* After a symbolic link, as in clang's /bin/../lib, only the file system knows "..". */
+    const char *last_up = g_strrstr(path, "/../");
+    g_autofree char *head = last_up ? g_strndup(path, (size_t)(last_up - path) + 3) : NULL;
+    g_autofree char *real_head = head ? realpath(head, NULL) : NULL;
+    return g_canonicalize_filename(real_head ? last_up + 4 : path, real_head);
+}
+
+static struct source_line make_line(struct debug_info *info, Dwarf_Die *unit, const char *recorded,
+                                    uint32_t line)
+{
+    if (!recorded || line == 0)
+        return (struct source_line){0};
+    const char *file = g_hash_table_lookup(info->paths, recorded);
+    if (!file) {
+        g_autofree char *path = normal_path(recorded, text_attribute(unit, DW_AT_comp_dir));
+        file = names_text(info->catalog, path);
+        g_hash_table_insert(info->paths, (void *)recorded, (void *)file);
+    }
+    return (struct source_line){file, line};
+}
+
+struct source_line debug_info_line(struct debug_info *info, uint64_t address)
+{
+    struct unit *unit = unit_at(info, address);
+    if (!unit || address < unit->discarded_end)
+        return (struct source_line){0};
+    Dwarf_Line *row = dwarf_getsrc_die(&unit->die, address);
+    int line;
+    if (dwarf_lineno(row, &line) != 0)
+        return (struct source_line){0};
+    return make_line(info, &unit->die, dwarf_linesrc(row, NULL, NULL), (uint32_t)line);
+}
+
+/* dwarf_decl_file would miss file 0, which is the main file in clang's DWARF 5. */
+static struct source_line attribute_line(struct scope *scope, unsigned file_name,
+                                         unsigned line_name)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Word index;
+    Dwarf_Half version;
+    uint8_t type;
+    Dwarf_Die unit, skeleton;
+    Dwarf_Files *files;
+    /* After LTO, the attribute is in another unit than the code, and counts in its files. */
+    if (dwarf_formudata(dwarf_attr_integrate(&scope->die, file_name, &attribute), &index) != 0 ||
+        dwarf_cu_info(attribute.cu, &version, &type, &unit, &skeleton, NULL, NULL, NULL) != 0 ||
+        (index == 0 && version < 5))
+        return (struct source_line){0};
+    if (type == DW_UT_split_compile)
+        unit = skeleton;
+    if (dwarf_getsrcfiles(&unit, &files, NULL) != 0)
+        return (struct source_line){0};
+    return make_line(scope->info, &unit, dwarf_filesrc(files, index, NULL, NULL),
+                     number_attribute(&scope->die, line_name));
+}
+
+struct source_line scope_definition_line(struct scope *scope)
+{
+    return attribute_line(scope, DW_AT_decl_file, DW_AT_decl_line);
+}
+
+struct source_line scope_call_line(struct scope *scope)
+{
+    return attribute_line(scope, DW_AT_call_file, DW_AT_call_line);
+}
+
+const char *scope_symbol(struct scope *scope)
+{
+    const char *symbol = text_attribute(&scope->die, DW_AT_linkage_name);
+    if (!symbol)
+        symbol = text_attribute(&scope->die, DW_AT_name);
+    return symbol && *symbol ? symbol : NULL;
+}
+
+/* The DIE that all copies of a function in one unit lead back to. */
+static Dwarf_Die find_origin(Dwarf_Die die)
+{
+    for (int hop = 0; hop < MAX_ORIGIN_HOPS; hop++) {
+        Dwarf_Attribute attribute;
+        Dwarf_Die next;
+        if ((!dwarf_attr(&die, DW_AT_abstract_origin, &attribute) &&
+             !dwarf_attr(&die, DW_AT_specification, &attribute)) ||
+            !dwarf_formref_die(&attribute, &next))
+            break;
+        die = next;
+    }
+    return die;
+}
+
+bool scope_is_same_function(struct scope *scope, struct scope *other)
+{
+    if (scope == other)
+        return true;
+    Dwarf_Die ours = find_origin(scope->die), theirs = find_origin(other->die);
+    if (ours.cu == theirs.cu)
+        return ours.addr == theirs.addr;
+    /* Each unit has its own description of a function from a header. */
+    return number_attribute(&scope->die, DW_AT_decl_line) ==
+               number_attribute(&other->die, DW_AT_decl_line) &&
+           g_strcmp0(text_attribute(&ours, DW_AT_name), text_attribute(&theirs, DW_AT_name)) == 0;
+}

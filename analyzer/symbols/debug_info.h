@@ -1,0 +1,34 @@
+/* What DWARF says of an address: its line, its function, and what that is inlined in. */
+#ifndef ANALYZER_SYMBOLS_DEBUG_INFO_H
+#define ANALYZER_SYMBOLS_DEBUG_INFO_H
+
+#include "analyzer/symbols/module_files.h"
+#include "analyzer/symbols/symbols.h"
+
+struct debug_info;
+
+/* The code of a function, or one inlined copy of it. */
+struct scope {
+    struct debug_info *info;
+    Dwarf_Die die;
+    struct scope *host; /* what it is inlined in, or NULL */
+};
+
+/* The files must outlive the result. Without DWARF in them, every answer is unknown. */
+struct debug_info *debug_info_new(struct catalog *catalog, const struct module_files *files);
+void debug_info_free(struct debug_info *info);
+
+/* The innermost scope at the address, or NULL. */
+struct scope *debug_info_scope(struct debug_info *info, uint64_t address);
+struct source_line debug_info_line(struct debug_info *info, uint64_t address);
+/* True if the address was compiled with -gsplit-dwarf and its .dwo file is not to be had. */
+bool debug_info_lacks_split_file(struct debug_info *info, uint64_t address);
+
+/* Where the function is defined, and where this copy of it was inlined. */
+struct source_line scope_definition_line(struct scope *scope);
+struct source_line scope_call_line(struct scope *scope);
+/* The function's symbol or, failing that, its bare name; NULL if it has neither. */
+const char *scope_symbol(struct scope *scope);
+bool scope_is_same_function(struct scope *scope, struct scope *other);
+
+#endif

@@ -1,0 +1,138 @@
+/* Demangles the symbols of C++, Rust and gfortran. */
+#include "analyzer/symbols/names.h"
+
+#include "analyzer/symbols/signature.h"
+
+#include <libiberty/demangle.h>
+#include <setjmp.h>
+#include <string.h>
+
+enum {
+    /* The demangler's stack grows with the symbol, by up to some 200 bytes for each of its own. */
+    MANGLED_MAX_BYTES = 16 * 1024,
+    /* Back-references let a short symbol stand for terabytes. */
+    DEMANGLED_MAX_BYTES = 1024 * 1024,
+};
+
+const char *names_text(struct catalog *catalog, const char *text)
+{
+    if (g_utf8_validate(text, -1, NULL))
+        return catalog_text(catalog, text);
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    return catalog_text(catalog, valid);
+}
+
+static bool is_copy_suffix(const char *word, size_t bytes)
+{
+    static const char *const suffixes[] = {"constprop",  "isra", "part",   "cold",       "lto_priv",
+                                           "localalias", "llvm", "__uniq", "specialized"};
+    for (size_t i = 0; i < G_N_ELEMENTS(suffixes); i++)
+        if (strlen(suffixes[i]) == bytes && memcmp(word, suffixes[i], bytes) == 0)
+            return true;
+    return false;
+}
+
+size_t names_stem_bytes(const char *symbol)
+{
+    size_t stem = *symbol ? 1 + strcspn(symbol + 1, "@") : 0;
+    /* A number goes with the word before it, so that "main._omp_fn.1" stays whole. */
+    for (size_t end = stem;;) {
+        const char *dot = memrchr(symbol, '.', end);
+        if (!dot || dot == symbol)
+            return end;
+        size_t word_bytes = (size_t)(symbol + end - dot - 1);
+        end = (size_t)(dot - symbol);
+        if (is_copy_suffix(dot + 1, word_bytes))
+            stem = end;
+        else if (word_bytes == 0 || strspn(dot + 1, "0123456789") < word_bytes)
+            return stem;
+    }
+}
+
+struct demangling {
+    GString *text;
+    jmp_buf too_long;
+};
+
+/* The demanglers' callback forms are left by a jump because they cannot be told to stop. */
+static void collect(const char *piece, size_t bytes, void *data)
+{
+    struct demangling *demangling = data;
+    if (demangling->text->len + bytes > DEMANGLED_MAX_BYTES)
+        longjmp(demangling->too_long, 1);
+    g_string_append_len(demangling->text, piece, (gssize)bytes);
+}
+
+static bool run_demanglers(const char *symbol, int options, GString *text)
+{
+    struct demangling demangling = {.text = text};
+    if (setjmp(demangling.too_long))
+        return false;
+    /* Rust first, since its older symbols are also valid C++. */
+    if (rust_demangle_callback(symbol, options, collect, &demangling))
+        return true;
+    g_string_truncate(text, 0);
+    /* The limit would refuse every symbol past 1,024 bytes, which real templates reach. */
+    return cplus_demangle_v3_callback(symbol, options | DMGL_NO_RECURSE_LIMIT, collect,
+                                      &demangling);
+}
+
+/* NULL unless it is a C++ or Rust symbol. */
+static char *demangle(const char *symbol, int options)
+{
+    if (symbol[0] != '_' || (symbol[1] != 'Z' && symbol[1] != 'R') ||
+        strlen(symbol) > MANGLED_MAX_BYTES)
+        return NULL;
+    GString *text = g_string_new(NULL);
+    bool is_demangled = run_demanglers(symbol, options, text) && text->len > 0;
+    return g_string_free(text, !is_demangled);
+}
+
+/* gfortran writes a module's procedure as __module_MOD_procedure, with both in lower case. */
+static char *demangle_fortran(const char *symbol)
+{
+    if (strncmp(symbol, "__", 2) != 0 || !g_ascii_islower(symbol[2]))
+        return NULL;
+    const char *mark = strstr(symbol, "_MOD_");
+    if (!mark)
+        return NULL;
+    return g_strdup_printf("%.*s::%s", (int)(mark - symbol - 2), symbol + 2,
+                           mark + strlen("_MOD_"));
+}
+
+/* False, with nothing set, unless the stem is mangled. */
+static bool name_mangled(struct catalog *catalog, struct function *function, const char *stem)
+{
+    /* Without DMGL_PARAMS there is no return type, whose expressions are the hardest to pass. */
+    g_autofree char *qualified = demangle(stem, DMGL_ANSI);
+    g_autofree char *signature =
+        qualified ? demangle(stem, DMGL_ANSI | DMGL_PARAMS) : demangle_fortran(stem);
+    if (!qualified && !signature)
+        return false;
+    g_autofree char *name = signature_name(qualified ? qualified : signature);
+    function->name = names_text(catalog, name);
+    function->signature = names_text(catalog, signature ? signature : stem);
+    return true;
+}
+
+void names_from_symbol(struct catalog *catalog, struct function *function, const char *symbol)
+{
+    g_autofree char *stem = g_strndup(symbol, names_stem_bytes(symbol));
+    function->symbol = names_text(catalog, symbol);
+    if (!name_mangled(catalog, function, stem))
+        function->name = function->signature =
+            strcmp(stem, symbol) == 0 ? function->symbol : names_text(catalog, stem);
+}
+
+void names_from_label(struct catalog *catalog, struct function *function, const char *label)
+{
+    /* The demangler would take "_Z1fv and more" for f. */
+    g_autofree char *stem = g_strndup(label, names_stem_bytes(label));
+    if (!strchr(label, ' ') && name_mangled(catalog, function, stem)) {
+        function->symbol = names_text(catalog, label);
+        return;
+    }
+    g_autofree char *name = signature_name(label);
+    function->name = names_text(catalog, name);
+    function->signature = names_text(catalog, label);
+}

@@ -1,0 +1,24 @@
+/* Finds the function symbol at an address, in an ELF symbol table that may be damaged. */
+#ifndef ANALYZER_SYMBOLS_SYMBOL_TABLE_H
+#define ANALYZER_SYMBOLS_SYMBOL_TABLE_H
+
+#include <glib.h>
+#include <stdint.h>
+
+struct symbol {
+    uint64_t address;
+    uint64_t size_bytes; /* 0: unknown */
+    const char *text;    /* lives as long as the table */
+    uint8_t info;        /* ELF's st_info */
+};
+
+struct symbol_table;
+
+/* `entries` are Elf64_Sym. */
+struct symbol_table *symbol_table_new(GBytes *entries, GBytes *strings);
+void symbol_table_free(struct symbol_table *table);
+
+/* The best name of the function that holds the address. NULL if there is none, or no table. */
+const struct symbol *symbol_table_find(const struct symbol_table *table, uint64_t address);
+
+#endif
