@@ -7,7 +7,7 @@ import signal
 import subprocess
 
 TIMEOUT_SECONDS = 60
-FILE_LIMIT_BYTES = 1 << 30
+LIMITS = {resource.RLIMIT_FSIZE: 1 << 30, resource.RLIMIT_CORE: 0, resource.RLIMIT_STACK: 8 << 20}
 
 
 @contextlib.contextmanager
@@ -17,8 +17,7 @@ def started(command, limits=None, **options):
     `limits` maps resource.RLIMIT_* to values; `options` are those of subprocess.Popen.
     """
     def set_limits():
-        defaults = {resource.RLIMIT_FSIZE: FILE_LIMIT_BYTES, resource.RLIMIT_CORE: 0}
-        for kind, value in {**defaults, **(limits or {})}.items():
+        for kind, value in {**LIMITS, **(limits or {})}.items():
             resource.setrlimit(kind, (value, resource.getrlimit(kind)[1]))
 
     options = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE,

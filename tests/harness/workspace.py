@@ -7,6 +7,7 @@ from harness import process
 from harness.database import Database
 
 TESTS = Path(__file__).resolve().parent.parent
+SUBJECTS = TESTS / "programs/subjects"
 COMPILERS = ("gcc", "clang")
 CXX_COMPILERS = {"gcc": "g++", "clang": "clang++"}
 PG_FLAGS = ["-pg", "-mfentry", "-minstrument-return=call"]
@@ -98,3 +99,7 @@ class Workspace:
         """Runs the main command on a trace, and gives the database that it wrote."""
         self.tranalyze(trace, *arguments, **options)
         return self.database(Path(trace).with_suffix(".db"))
+
+    def peak_memory_kb(self, *command):
+        """Runs a command under GNU time, whose own small size does not hide the command's."""
+        return int(self.run("time", "--format=%M", *command).stderr.split()[-1])

@@ -1,0 +1,97 @@
+"""However a program meets the runtime, it never binds to glibc's empty hooks."""
+import collections
+import sys
+import sysconfig
+
+import pytest
+
+from harness.workspace import COMPILERS, SUBJECTS
+
+SHARED = {"flags": ["-O2", "-fPIC"], "link": ["-shared"]}
+USE_LIBRARY = ["-L.", "-lsubject", "-Wl,-rpath,$ORIGIN"]
+LIBRARY_TREE = {"on_load": 1, "library_entry": 2, "library_entry;inner": 2, "on_unload": 1}
+
+
+@pytest.mark.parametrize("compiler", COMPILERS)
+@pytest.mark.parametrize("order", [
+    "RUNTIME SOURCE",
+    "-Wl,--as-needed RUNTIME SOURCE",
+    "SOURCE -lc RUNTIME",
+    "-lc -Wl,--as-needed RUNTIME SOURCE",
+    "-flto -O2 -Wl,--as-needed RUNTIME SOURCE",
+    "-static RUNTIME SOURCE",
+    "RUNTIME SOURCE RUNTIME",
+])
+def test_any_link_order(workspace, compiler, order):
+    parts = {"SOURCE": ["-D_GNU_SOURCE", "-I", SUBJECTS.parents[2], SUBJECTS / "steps.c"],
+             "RUNTIME": workspace.link_flags("static" if "-static" in order else "linked")}
+    words = [word for part in order.split() for word in parts.get(part, [part])]
+    workspace.run(compiler, "-finstrument-functions", *words, "-o", "program")
+    workspace.run("./program", "3")
+    assert workspace.analyze().paths() == {"main": 1, "main;step": 3}
+
+
+def test_linked_program_under_record_counts_once(workspace):
+    for mode in ("linked", "static", "pg"):
+        workspace.compile(SUBJECTS / "steps.c", mode=mode)
+        workspace.trace("./program", "3", mode="preload")
+        assert workspace.analyze().paths() == {"main": 1, "main;step": 3}, mode
+
+
+@pytest.mark.parametrize("mode", ["linked", "preload", "pg"])
+def test_plain_program_with_one_instrumented_library(workspace, mode):
+    workspace.compile(SUBJECTS / "library.c", mode=mode, output="libsubject.so", **SHARED)
+    workspace.compile(SUBJECTS / "library_user.c", mode="plain", link=USE_LIBRARY)
+    workspace.trace("./program", mode=mode)
+    assert workspace.analyze().paths() == LIBRARY_TREE
+
+
+def test_library_that_was_not_linked_with_the_runtime(workspace):
+    workspace.compile(SUBJECTS / "library.c", mode="preload", output="libsubject.so", **SHARED)
+    workspace.compile(SUBJECTS / "library_user.c", flags=["-fno-pie", "-no-pie"], link=USE_LIBRARY)
+    workspace.run("./program")
+    assert workspace.analyze().paths() == {
+        "on_load": 1, "main": 1, "main;library_entry": 2, "main;library_entry;inner": 2,
+        "on_unload": 1}
+
+
+@pytest.mark.parametrize("host_mode, library_mode", [
+    ("linked", "preload"), ("preload", "preload"), ("plain", "linked")])
+def test_libraries_loaded_in_turn_at_one_address(workspace, host_mode, library_mode):
+    for name in ("alpha", "omega"):
+        workspace.compile(SUBJECTS / "library.c", mode=library_mode, output=f"{name}.so",
+                          flags=[*SHARED["flags"], f"-DINNER={name}"], link=SHARED["link"])
+    workspace.compile(SUBJECTS / "library_loader.c", mode=host_mode, link=["-Wl,-rpath,$ORIGIN"])
+    names = ["alpha.so", "omega.so", "omega.so"] * 4
+    addresses = workspace.trace("./program", *names, mode=host_mode).stdout.split()
+
+    calls = workspace.analyze().calls()
+    calls.pop("main", None)
+    assert calls == {"alpha": 4, "omega": 8, "library_entry": 12, "on_load": 12, "on_unload": 12}
+    users = collections.defaultdict(set)
+    for name, address in zip(names, addresses):
+        users[address].add(name)
+    assert {"alpha.so", "omega.so"} in users.values(), "no address was reused, so nothing is shown"
+
+
+@pytest.mark.parametrize("compiler", COMPILERS)
+def test_plugin_that_brings_the_unwinder(workspace, compiler):
+    workspace.compile(SUBJECTS / "throwing_library.cc", compiler, "preload", output="throws.so",
+                      **SHARED)
+    workspace.compile(SUBJECTS / "library_loader.c")
+    workspace.run("./program", "./throws.so", "./throws.so")
+    assert workspace.analyze().paths() == {
+        "main": 1, "main;library_entry": 2, "main;library_entry;raise_error": 2,
+        "main;library_entry;recover": 2}
+
+
+@pytest.mark.parametrize("mode", ["linked", "preload"])
+def test_python_extension(workspace, mode):
+    workspace.compile(SUBJECTS / "extension.c", mode=mode, output="extension.so",
+                      flags=[*SHARED["flags"], "-I", sysconfig.get_path("include")],
+                      link=SHARED["link"])
+    script = ("import extension, threading\n"
+              "threading.Thread(target=extension.compute).start()\n"
+              "print(extension.compute())")
+    assert workspace.trace(sys.executable, "-c", script, mode=mode).stdout == "42\n"
+    assert workspace.analyze().paths() == {"compute": 2, "compute;crunch": 2}
