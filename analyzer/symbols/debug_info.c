@@ -277,17 +277,12 @@ static struct source_line attribute_line(struct scope *scope, unsigned file_name
     Dwarf_Attribute attribute;
     Dwarf_Word index;
     Dwarf_Half version;
-    uint8_t type;
-    Dwarf_Die unit, skeleton;
+    Dwarf_Die unit;
     Dwarf_Files *files;
     /* After LTO, the attribute is in another unit than the code, and counts in its files. */
     if (dwarf_formudata(dwarf_attr_integrate(&scope->die, file_name, &attribute), &index) != 0 ||
-        dwarf_cu_info(attribute.cu, &version, &type, &unit, &skeleton, NULL, NULL, NULL) != 0 ||
-        (index == 0 && version < 5))
-        return (struct source_line){0};
-    if (type == DW_UT_split_compile)
-        unit = skeleton;
-    if (dwarf_getsrcfiles(&unit, &files, NULL) != 0)
+        dwarf_cu_info(attribute.cu, &version, NULL, &unit, NULL, NULL, NULL, NULL) != 0 ||
+        (index == 0 && version < 5) || dwarf_getsrcfiles(&unit, &files, NULL) != 0)
         return (struct source_line){0};
     return make_line(scope->info, &unit, dwarf_filesrc(files, index, NULL, NULL),
                      number_attribute(&scope->die, line_name));
