@@ -82,7 +82,7 @@ static void cut(struct ranges *ranges)
     }
     qsort(ranges->bounds, ranges->bound_count, sizeof *ranges->bounds, compare_bounds);
 
-    g_autofree size_t *skips = g_new0(size_t, ranges->bound_count + 1);
+    size_t *skips = g_new0(size_t, ranges->bound_count + 1);
     for (size_t i = added->len; i-- > 0;) {
         const struct range *range = &g_array_index(added, struct range, i);
         size_t end = piece_at(ranges, range->end);
@@ -92,6 +92,7 @@ static void cut(struct ranges *ranges)
             skips[piece] = 1;
         }
     }
+    g_free(skips);
 }
 
 void *ranges_find(struct ranges *ranges, uint64_t address)
