@@ -8,7 +8,7 @@ noinst_LIBRARIES =
 check_PROGRAMS =
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = CONTRIBUTING.md tests
+EXTRA_DIST = .ci .clang-format .clang-tidy CONTRIBUTING.md bootstrap docs setup.cfg tests
 
 include libtrace/part.am
 include analyzer/part.am
