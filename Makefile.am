@@ -14,7 +14,9 @@ include libtrace/part.am
 include analyzer/part.am
 include tests/part.am
 
-# Whole folders are distributed, so what running them leaves behind is taken out.
+# Whole folders are distributed, and automake merges in their twins in the build folder.
+# What building and running put in them is taken out.
 dist-hook:
+	find '$(distdir)/tests/unit' -type f ! -name '*.*' -delete
 	find '$(distdir)' \( -name __pycache__ -o -name '.*_cache' -o -name .deps \
 		-o -name .dirstamp -o -name '*.o' -o -name '*~' \) -prune -exec rm -rf {} +

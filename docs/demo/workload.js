@@ -1,6 +1,6 @@
 // A day at a parcel depot: read the orders, route them, and write a report.
 // It exercises strings, regular expressions, JSON, sorting, closures and exceptions.
-var ORDERS = 2000;
+var ORDERS = 1300;
 var TOWNS = 60;
 
 var seed = 2463534;
