@@ -34,6 +34,8 @@ struct place {
     uint64_t address;
 };
 
+#define NOWHERE ((struct place){0})
+
 struct function {
     uint32_t id;
     /* Its identity: a place, with the process for generated code; or a label. */

@@ -1,7 +1,78 @@
 /* Finds the command that was asked for, runs it, and reports its error. */
 #include "analyzer/cli/command.h"
+#include "config.h"
 
-int main(void)
+#include <locale.h>
+#include <stdio.h>
+#include <string.h>
+
+/* A row for each command, in the order of --help. Each is defined in NAME.c. */
+#define COMMANDS(ROW) \
+    ROW(check) \
+    /* end */
+
+#define DECLARE(name) extern const struct command name##_command;
+#define ADDRESS(name) &name##_command,
+
+COMMANDS(DECLARE)
+static const struct command *const commands[] = {COMMANDS(ADDRESS)};
+
+static void print_help(FILE *stream)
 {
-    return 0;
+    fputs("Usage: tranalyze FILE [-o DB]        analyze a trace, and print a summary\n"
+          "       tranalyze COMMAND [ARGUMENT] [FILE]\n\nCommands:\n",
+          stream);
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
+        if (commands[i]->name)
+            fprintf(stream, "  %-9s %s\n", commands[i]->name, commands[i]->summary);
+    fputs("\n'tranalyze COMMAND --help' shows a command's options and an example, and\n"
+          "'tranalyze FILE --help' those of the analysis.\n",
+          stream);
+}
+
+/* The command of that name, or else the main one. */
+static const struct command *find_command(const char *word)
+{
+    const struct command *found = NULL;
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
+        if (!commands[i]->name)
+            found = commands[i];
+        else if (strcmp(commands[i]->name, word) == 0)
+            return commands[i];
+    }
+    return found;
+}
+
+static int run(int argc, char **argv, GError **error)
+{
+    if (argc < 2) {
+        print_help(stderr);
+        return ERROR_USAGE;
+    }
+    if (g_strv_contains((const char *[]){"--help", "-h", "help", NULL}, argv[1])) {
+        print_help(stdout);
+        return 0;
+    }
+    if (strcmp(argv[1], "--version") == 0) {
+        puts(PACKAGE_STRING);
+        return 0;
+    }
+    const struct command *command = find_command(argv[1]);
+    g_autofree char *program = g_strjoin(" ", "tranalyze", command->name, NULL);
+    int words = command->name ? 1 : 0;
+    g_set_prgname(program);
+    return command->run(command, argc - words, argv + words, error);
+}
+
+int main(int argc, char **argv)
+{
+    setlocale(LC_CTYPE, "");
+    g_autoptr(GError) error = NULL;
+    int status = run(argc, argv, &error);
+    if (!error && (fflush(stdout) != 0 || ferror(stdout)))
+        error_system(&error, "standard output", "write");
+    if (!error)
+        return status;
+    fprintf(stderr, "tranalyze: %s\n", error->message);
+    return g_error_matches(error, TRANALYZE_ERROR, ERROR_USAGE) ? ERROR_USAGE : ERROR_FAILED;
 }

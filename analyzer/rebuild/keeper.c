@@ -1,0 +1,317 @@
+/* Chooses the calls that kept_calls holds. */
+#include "analyzer/rebuild/keeper.h"
+
+#include "analyzer/rebuild/cutoff.h"
+
+enum {
+    LEAST_GROWTH = 16,
+    MOST_GROWTH = 4096
+};
+
+static size_t cap_or_unbounded(int64_t cap)
+{
+    return cap > 0 ? (size_t)MIN(cap, INT32_MAX) : SIZE_MAX / 4;
+}
+
+static bool is_unbounded(size_t cap)
+{
+    return cap == cap_or_unbounded(0);
+}
+
+static void free_list(void *data)
+{
+    struct kept_list *list = data;
+    g_free(list->calls);
+    g_free(list);
+}
+
+void keeper_init(struct keeper *keeper, struct caps caps, struct catalog *catalog,
+                 struct batch *batch)
+{
+    *keeper = (struct keeper){
+        .floor_ns = -1,
+        .max_depth = cap_or_unbounded(caps.depth),
+        .max_fanout = cap_or_unbounded(caps.fanout),
+        .max_calls = cap_or_unbounded(caps.calls),
+        .lists = g_ptr_array_new_with_free_func(free_list),
+        .catalog = catalog,
+        .batch = batch,
+    };
+    keeper->budget = keeper->max_calls + keeper->max_calls / 2;
+}
+
+void keeper_clear(struct keeper *keeper)
+{
+    g_ptr_array_unref(keeper->lists);
+}
+
+struct kept_list *keeper_begin_thread(struct keeper *keeper, struct stack *stack)
+{
+    struct kept_list *list = g_new0(struct kept_list, 1);
+    list->thread = stack->thread->id;
+    list->stack = stack;
+    g_ptr_array_add(keeper->lists, list);
+    keeper_enter(list, (struct keeper_frame *)stack->bottom);
+    return list;
+}
+
+static void set_capacity(struct kept_list *list, uint32_t capacity)
+{
+    list->calls = g_renew(struct kept_call, list->calls, capacity);
+    list->capacity = capacity;
+}
+
+static void set_limit(struct keeper *keeper, struct kept_list *list, uint32_t limit)
+{
+    keeper->held = keeper->held - list->limit + limit;
+    list->limit = limit;
+    if (limit > list->capacity || limit < list->capacity / 4)
+        set_capacity(list, limit * 2);
+}
+
+void keeper_end_thread(struct keeper *keeper, struct kept_list *list)
+{
+    if (list->stack->top != list->stack->bottom) /* The reading was given up. */
+        list->length = ((struct keeper_frame *)stack_frame(list->stack, 1))->first_entry;
+    list->stack = NULL;
+    set_limit(keeper, list, list->length);
+    set_capacity(list, list->length);
+}
+
+static uint64_t rank(const struct kept_call *call)
+{
+    return call->is_open ? UINT64_MAX : (uint64_t)call->busy_ns;
+}
+
+/* Drops all but the longest children of an open frame, with their subtrees. */
+static void limit_fanout(const struct keeper *keeper, struct kept_list *list,
+                         struct keeper_frame *frame)
+{
+    g_autofree uint32_t *ends = g_new(uint32_t, frame->kept_children);
+    g_autofree uint64_t *ranks = g_new(uint64_t, frame->kept_children);
+    uint32_t count = 0;
+    for (uint32_t end = list->length; end > frame->first_entry; count++) {
+        ends[count] = end;
+        ranks[count] = rank(&list->calls[end - 1]);
+        end -= list->calls[end - 1].subtree;
+    }
+    frame->kept_children = (uint32_t)MIN(count, keeper->max_fanout);
+    if (count <= keeper->max_fanout)
+        return;
+    struct cutoff cutoff = cutoff_find(ranks, count, keeper->max_fanout);
+    frame->child_floor_ns = (int64_t)MIN(cutoff.value, INT64_MAX);
+    list->length = frame->first_entry;
+    while (count-- > 0) {
+        const struct kept_call *child = &list->calls[ends[count] - 1];
+        uint32_t subtree = child->subtree;
+        if (!cutoff_admits(&cutoff, rank(child)))
+            continue;
+        if (list->length + subtree != ends[count])
+            memmove(list->calls + list->length, child + 1 - subtree, subtree * sizeof *child);
+        list->length += subtree;
+    }
+}
+
+/* Of equally long calls the outer ones stay, so that none loses its parent. */
+struct selection {
+    uint64_t rank;
+    struct cutoff height;
+};
+
+static uint64_t outwardness(const struct kept_call *call)
+{
+    return UINT32_MAX - call->depth;
+}
+
+static struct selection select_calls(const struct keeper *keeper, size_t total)
+{
+    g_autofree uint64_t *keys = g_new(uint64_t, total);
+    size_t count = 0;
+    for (size_t i = 0; i < keeper->lists->len; i++) {
+        const struct kept_list *list = keeper->lists->pdata[i];
+        for (uint32_t j = 0; j < list->length; j++)
+            keys[count++] = rank(&list->calls[j]);
+    }
+    struct cutoff by_rank = cutoff_find(keys, count, keeper->max_calls);
+    count = 0;
+    for (size_t i = 0; i < keeper->lists->len; i++) {
+        const struct kept_list *list = keeper->lists->pdata[i];
+        for (uint32_t j = 0; j < list->length; j++)
+            if (rank(&list->calls[j]) == by_rank.value)
+                keys[count++] = outwardness(&list->calls[j]);
+    }
+    return (struct selection){by_rank.value, cutoff_find(keys, count, by_rank.ties)};
+}
+
+/* `top` is the innermost open frame of the list's thread, or NULL if it has ended. */
+static void apply_selection(struct kept_list *list, struct selection *selection, struct frame *top)
+{
+    g_autofree uint32_t *moved_to = g_new(uint32_t, (size_t)list->length + 1);
+    uint32_t length = 0;
+    for (uint32_t i = 0; i < list->length; i++) {
+        struct kept_call *call = &list->calls[i];
+        moved_to[i] = length;
+        if (rank(call) > selection->rank ||
+            (rank(call) == selection->rank &&
+             cutoff_admits(&selection->height, outwardness(call)))) {
+            call->subtree = length + 1 - moved_to[i + 1 - call->subtree];
+            list->calls[length++] = *call;
+        }
+    }
+    moved_to[list->length] = length;
+    list->length = length;
+    for (size_t height = top ? stack_height(list->stack, top) : 0; height > 0; height--) {
+        struct keeper_frame *frame = (struct keeper_frame *)stack_frame(list->stack, height);
+        frame->first_entry = moved_to[frame->first_entry];
+    }
+}
+
+static size_t count_calls(const struct keeper *keeper)
+{
+    size_t total = 0;
+    for (size_t i = 0; i < keeper->lists->len; i++)
+        total += ((const struct kept_list *)keeper->lists->pdata[i])->length;
+    return total;
+}
+
+/* Drops all but the longest calls of all threads. `top` is the innermost frame of
+ * `running`, whose stack does not know it during a callback. */
+static void limit_calls(struct keeper *keeper, const struct kept_list *running, struct frame *top)
+{
+    size_t total = count_calls(keeper);
+    bool is_over = total > keeper->max_calls;
+    struct selection selection = {0};
+    if (is_over) {
+        selection = select_calls(keeper, total);
+        keeper->floor_ns = (int64_t)MIN(selection.rank, INT64_MAX);
+        keeper->has_dropped = true;
+    }
+    for (size_t i = 0; i < keeper->lists->len; i++) {
+        struct kept_list *list = keeper->lists->pdata[i];
+        if (is_over && list->length > 0)
+            apply_selection(list, &selection,
+                            list == running ? top : (list->stack ? list->stack->top : NULL));
+        set_limit(keeper, list, list->length);
+    }
+    keeper->budget = keeper->held + keeper->max_calls / 2 + keeper->lists->len * LEAST_GROWTH;
+}
+
+static struct kept_call_row make_row(const struct kept_call *call, uint32_t thread,
+                                     uint32_t function, uint64_t parent_id)
+{
+    return (struct kept_call_row){
+        .id = (int64_t)call->id,
+        .thread_id = thread,
+        .parent_id = parent_id ? (int64_t)parent_id : UNKNOWN,
+        .function_id = function,
+        .depth = call->depth,
+        .start_ns = call->start_ns,
+        .duration_ns = call->busy_ns + call->gap_ns,
+        .gap_ns = call->gap_ns,
+        .self_ns = call->busy_ns - call->children_ns,
+        .ended = call->ended,
+        .omitted_children = (int64_t)call->children,
+        .omitted_ns = call->children_ns,
+    };
+}
+
+/* With no cap to choose by, nothing needs to be held. */
+static void emit_at_once(struct keeper *keeper, const struct kept_list *list,
+                         const struct kept_call *call, uint64_t parent_id)
+{
+    struct kept_call_row row = make_row(
+        call, list->thread, catalog_site(keeper->catalog, call->site)->function, parent_id);
+    if (call->depth + 1 < keeper->max_depth)
+        row.omitted_children = row.omitted_ns = 0;
+    batch_add(keeper->batch, ROW_KEPT_CALL, &row, sizeof row);
+}
+
+void keeper_add(struct keeper *keeper, struct kept_list *list, struct keeper_frame *frame,
+                struct keeper_frame *parent, int64_t busy_ns, enum ended ended)
+{
+    size_t depth = stack_height(list->stack, &parent->frame);
+    if (depth >= keeper->max_depth) {
+        parent->child_floor_ns = INT64_MAX;
+        return;
+    }
+    if (frame->kept_children > keeper->max_fanout)
+        limit_fanout(keeper, list, frame);
+    if (list->length == list->limit)
+        set_limit(keeper, list, list->limit + CLAMP(list->limit / 4, LEAST_GROWTH, MOST_GROWTH));
+    struct kept_call *call = &list->calls[list->length];
+    *call = (struct kept_call){
+        .id = frame->frame.id,
+        .start_ns = frame->frame.start_ns,
+        .busy_ns = busy_ns,
+        .gap_ns = frame_gap_ns(list->stack, &frame->frame),
+        .children_ns = frame->frame.children_ns,
+        .children = frame->frame.children,
+        .site = frame->frame.site,
+        .subtree = list->length + 1 - frame->first_entry,
+        .depth = (uint32_t)depth,
+        .ended = ended,
+        .is_open = list->is_closing,
+    };
+    if (is_unbounded(keeper->max_calls) && is_unbounded(keeper->max_fanout)) {
+        emit_at_once(keeper, list, call, parent->frame.id);
+        return;
+    }
+    list->length++;
+    /* Roots are no call's children. */
+    if (depth > 0 && ++parent->kept_children >= 2 * keeper->max_fanout)
+        limit_fanout(keeper, list, parent);
+    if (keeper->held > keeper->budget)
+        limit_calls(keeper, list, &parent->frame);
+}
+
+void keeper_settle(struct keeper *keeper, uint64_t calls)
+{
+    limit_calls(keeper, NULL, NULL);
+    g_autofree char *fanout_detail = g_strdup_printf(
+        "calls are left out of kept_calls, which holds a call's %zu longest children "
+        "(--max-fanout); all totals count them",
+        keeper->max_fanout);
+    for (size_t i = 0; i < keeper->lists->len; i++) {
+        const struct kept_list *list = keeper->lists->pdata[i];
+        for (const struct kept_call *call = list->calls; call < list->calls + list->length; call++)
+            if (call->children > keeper->max_fanout && call->depth + 1 < keeper->max_depth)
+                catalog_note(keeper->catalog, ANOMALY_FANOUT_CAP, list->thread,
+                             (int64_t)(call->children - keeper->max_fanout), call->start_ns,
+                             fanout_detail);
+    }
+    g_autofree char *call_detail =
+        g_strdup_printf("calls are left out of kept_calls, which holds the %zu longest "
+                        "(--max-calls); all totals count them",
+                        keeper->max_calls);
+    if (keeper->has_dropped)
+        catalog_note(keeper->catalog, ANOMALY_CALL_CAP, 0, (int64_t)(calls - count_calls(keeper)),
+                     UNKNOWN, call_detail);
+}
+
+/* In the order of their starts, which is that of their ids and the fastest to store. */
+static void emit_list(struct keeper *keeper, const struct kept_list *list,
+                      const uint32_t *functions)
+{
+    g_autofree uint32_t *order = g_new(uint32_t, list->length);
+    g_autofree uint64_t *ancestors = g_new(uint64_t, (size_t)list->length + 1);
+    for (uint32_t i = 0; i < list->length; i++)
+        order[i + 1 - list->calls[i].subtree + list->calls[i].depth] = i;
+    ancestors[0] = 0;
+    for (uint32_t i = 0; i < list->length; i++) {
+        const struct kept_call *call = &list->calls[order[i]];
+        struct kept_call_row row =
+            make_row(call, list->thread, functions[call->site], ancestors[call->depth]);
+        ancestors[call->depth + 1] = call->id;
+        for (uint32_t back = 1; back < call->subtree; back += (call - back)->subtree) {
+            row.omitted_children--;
+            row.omitted_ns -= (call - back)->busy_ns;
+        }
+        batch_add(keeper->batch, ROW_KEPT_CALL, &row, sizeof row);
+    }
+}
+
+void keeper_emit(struct keeper *keeper, const uint32_t *functions)
+{
+    for (size_t i = 0; i < keeper->lists->len; i++)
+        emit_list(keeper, keeper->lists->pdata[i], functions);
+}

@@ -1,0 +1,89 @@
+/* Keeps the longest single calls, with their ancestors, within the caps.
+ *
+ * Each thread has a list of its ended calls that may yet be kept, children
+ * before parents. A call's subtree is thus the stretch that ends with it, and a
+ * call that is too short takes its subtree out by shortening the list. No call
+ * is longer than its parent, so the longest calls always form whole trees. */
+#ifndef ANALYZER_REBUILD_KEEPER_H
+#define ANALYZER_REBUILD_KEEPER_H
+
+#include "analyzer/rebuild/batch.h"
+
+/* The start of every frame of a sink that uses a keeper. */
+struct keeper_frame {
+    struct frame frame;
+    int64_t child_floor_ns; /* the fan-out cap has no room for a child this short */
+    uint32_t first_entry;   /* where its subtree starts in the list */
+    uint32_t kept_children; /* at most so many are in the list */
+};
+
+struct kept_call {
+    uint64_t id;
+    int64_t start_ns;
+    int64_t busy_ns;
+    int64_t gap_ns;
+    int64_t children_ns;
+    uint64_t children;
+    uint32_t site;
+    uint32_t subtree; /* entries, itself included */
+    uint32_t depth;
+    uint16_t ended;
+    bool is_open; /* at the end of the trace, which outranks any length */
+};
+
+struct kept_list {
+    struct kept_call *calls;
+    uint32_t length;
+    uint32_t limit; /* growing past it counts against the keeper's budget */
+    uint32_t capacity;
+    uint32_t thread;
+    struct stack *stack; /* NULL once the thread has ended */
+    bool is_closing;     /* the calls that end from now on were open at the end */
+};
+
+struct keeper {
+    int64_t floor_ns; /* the call cap has no room for a call this short */
+    size_t max_depth, max_fanout, max_calls;
+    size_t held;   /* the sum of the lists' limits */
+    size_t budget; /* when `held` passes it, the shortest calls go */
+    bool has_dropped;
+    GPtrArray *lists;
+    struct catalog *catalog;
+    struct batch *batch;
+};
+
+void keeper_init(struct keeper *keeper, struct caps caps, struct catalog *catalog,
+                 struct batch *batch);
+void keeper_clear(struct keeper *keeper);
+
+struct kept_list *keeper_begin_thread(struct keeper *keeper, struct stack *stack);
+void keeper_end_thread(struct keeper *keeper, struct kept_list *list);
+
+static inline void keeper_enter(const struct kept_list *list, struct keeper_frame *frame)
+{
+    frame->child_floor_ns = -1;
+    frame->first_entry = list->length;
+    frame->kept_children = 0;
+}
+
+void keeper_add(struct keeper *keeper, struct kept_list *list, struct keeper_frame *frame,
+                struct keeper_frame *parent, int64_t busy_ns, enum ended ended);
+
+static inline void keeper_leave(struct keeper *keeper, struct kept_list *list,
+                                struct keeper_frame *frame, struct keeper_frame *parent,
+                                int64_t busy_ns, enum ended ended)
+{
+    if (busy_ns > MAX(keeper->floor_ns, parent->child_floor_ns) ||
+        (ended == ENDED_UNFINISHED && list->is_closing))
+        keeper_add(keeper, list, frame, parent, busy_ns, ended);
+    else
+        list->length = frame->first_entry;
+}
+
+/* After every thread has ended. Applies the call cap, and notes what the caps
+ * left out of `calls` in all. */
+void keeper_settle(struct keeper *keeper, uint64_t calls);
+/* Then hands on the rows. `functions` is indexed by site. */
+void keeper_emit(struct keeper *keeper, const uint32_t *functions);
+
+#endif

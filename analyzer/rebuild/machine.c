@@ -1,0 +1,435 @@
+/* The rules by which events become calls. */
+#include "analyzer/rebuild/machine.h"
+
+#include "analyzer/rebuild/open_set.h"
+#include "analyzer/rebuild/stack.h"
+
+/* An adopted frame has no record of its own to take an id from. No source's ids reach this. */
+#define FIRST_ADOPTED_ID ((uint64_t)1 << 52)
+
+enum {
+    EVENTS_PER_STEP = 1024
+};
+
+struct thread_state {
+    struct stack stack;
+    int64_t now_ns;
+    size_t adopted; /* so many of the lowest frames */
+    bool is_suspended;
+    bool is_handing_over; /* the top frame made a tail call at hand_over_ns */
+    int64_t hand_over_ns;
+    int64_t hand_over_gap_ns; /* the stack's gaps until then */
+    struct anomaly unwound;
+};
+
+struct machine {
+    struct source *source;
+    struct catalog *catalog;
+    struct source_scope scope;
+    struct sink *sink;
+    GPtrArray *threads; /* struct thread_state by id, NULL unless it is running */
+    struct open_set open_functions;
+
+    /* A source that may underflow is first read with no sink, to learn which
+     * functions each thread started in. No tree is then ever re-rooted. */
+    struct sink *waiting_sink; /* the real one, during that reading */
+    GHashTable *first_stacks;  /* by thread id, a GArray of functions, innermost first */
+    uint64_t next_adopted_id;
+};
+
+static const struct sink_type no_sink_type = {.frame_bytes = sizeof(struct frame)};
+static struct sink no_sink = {&no_sink_type};
+
+static size_t height(const struct thread_state *thread)
+{
+    return stack_height(&thread->stack, thread->stack.top);
+}
+
+static uint32_t function_of(const void *catalog, const struct frame *frame)
+{
+    return catalog_site(catalog, frame->site)->function;
+}
+
+static void note(const struct machine *machine, const struct thread_state *thread,
+                 enum anomaly_kind kind, size_t count, const char *detail)
+{
+    if (count > 0)
+        catalog_note(machine->catalog, kind, thread->stack.thread->id, (int64_t)count,
+                     thread->now_ns, detail);
+}
+
+static void push(struct machine *machine, struct thread_state *thread, uint32_t site, uint64_t id,
+                 unsigned hop, enum frame_origin origin)
+{
+    /* A chain never reaches below the frames that are open, whatever a damaged file says. */
+    hop = trace_frames_chained(hop) <= height(thread) ? hop : 0;
+    struct frame opening = {
+        .start_ns = thread->now_ns, .id = id, .site = site, .hop = hop, .origin = origin};
+    stack_enter(&thread->stack, machine->sink, opening);
+}
+
+static void pop(struct machine *machine, struct thread_state *thread, int64_t at_ns,
+                enum ended ended)
+{
+    stack_leave(&thread->stack, machine->sink, at_ns, ended);
+    if (thread->adopted > 0)
+        thread->adopted = MIN(thread->adopted, height(thread));
+}
+
+/* Ends frames until `kept` are left. One that had handed over ends as a tail
+ * call, unless nothing is known to have ended. Returns how many did not. */
+static size_t pop_to(struct machine *machine, struct thread_state *thread, size_t kept,
+                     enum ended ended)
+{
+    size_t count = 0;
+    bool has_handed_over = false;
+    for (size_t open = height(thread); open > kept; open--) {
+        bool is_tail_call = has_handed_over && ended != ENDED_UNFINISHED;
+        has_handed_over = thread->stack.top->hop != 0;
+        pop(machine, thread, thread->now_ns, is_tail_call ? ENDED_TAILCALL : ended);
+        count += !is_tail_call;
+    }
+    return count;
+}
+
+static void unwind_to(struct machine *machine, struct thread_state *thread, size_t kept)
+{
+    size_t count = pop_to(machine, thread, kept, ENDED_UNWOUND);
+    if (thread->unwound.count == 0)
+        thread->unwound.first_at_ns = thread->now_ns;
+    thread->unwound.count += (int64_t)count;
+}
+
+/* The top frame ends, and with it the frames that handed over to it. */
+static void end_chain(struct machine *machine, struct thread_state *thread, int64_t at_ns,
+                      enum ended ended)
+{
+    unsigned chained = trace_frames_chained(thread->stack.top->hop);
+    pop(machine, thread, at_ns, ended);
+    for (; chained > 0; chained--)
+        pop(machine, thread, at_ns, ENDED_TAILCALL);
+}
+
+static void tail_enter(struct machine *machine, struct thread_state *thread,
+                       const struct event *event)
+{
+    unsigned hop = 0;
+    if (thread->stack.top != thread->stack.bottom) {
+        unsigned top_hop = thread->stack.top->hop;
+        for (unsigned count = trace_frames_replaced(top_hop); count > 0; count--)
+            pop(machine, thread, thread->now_ns, ENDED_TAILCALL);
+        hop = trace_next_hop(top_hop);
+    }
+    push(machine, thread, event->site, event->call_id, hop, FRAME_ENTERED);
+}
+
+static bool note_underflow(struct machine *machine, struct thread_state *thread, uint32_t function)
+{
+    note(machine, thread, ANOMALY_UNDERFLOW, 1,
+         "a function returned that was never seen to start; it is taken to have been open since "
+         "its thread's first record");
+    if (!machine->waiting_sink)
+        return thread->adopted > 0 && function_of(machine->catalog, thread->stack.top) == function;
+    void *key = GUINT_TO_POINTER(thread->stack.thread->id);
+    GArray *functions = g_hash_table_lookup(machine->first_stacks, key);
+    if (!functions) {
+        functions = g_array_new(false, false, sizeof function);
+        g_hash_table_insert(machine->first_stacks, key, functions);
+    }
+    g_array_append_val(functions, function);
+    /* It stands in for the adopted frame, in case it goes on to make a tail call. */
+    push(machine, thread, catalog_add_site(machine->catalog, function, NOWHERE, NOWHERE)->id,
+         machine->next_adopted_id++, 0, FRAME_ADOPTED);
+    return true;
+}
+
+/* Adopted frames do not count: they were not open when the first reading decided. */
+static size_t find_frame(struct machine *machine, struct thread_state *thread, uint32_t function)
+{
+    size_t open = height(thread);
+    if (function_of(machine->catalog, thread->stack.top) == function)
+        return open;
+    if (!open_set_has(&machine->open_functions, &thread->stack, open, function, function_of,
+                      machine->catalog))
+        return 0;
+    for (; open > thread->adopted; open--)
+        if (function_of(machine->catalog, stack_frame(&thread->stack, open)) == function)
+            return open;
+    return 0;
+}
+
+/* Makes the function that is leaving the top frame. False if it is not open. */
+static bool reach(struct machine *machine, struct thread_state *thread, uint32_t function)
+{
+    bool is_any_open = height(thread) > thread->adopted;
+    if (function == 0) {
+        note(machine, thread, ANOMALY_DAMAGED, !is_any_open,
+             "a record ends a call while none is open");
+        return is_any_open;
+    }
+    if (!is_any_open) {
+        if (!note_underflow(machine, thread, function))
+            return false;
+        thread->adopted -= thread->adopted > 0;
+        return true;
+    }
+    size_t found = find_frame(machine, thread, function);
+    if (found > 0) {
+        unwind_to(machine, thread, found);
+        return true;
+    }
+    note(machine, thread, ANOMALY_UNDERFLOW, 1,
+         "a function returned that was none of the open ones; the return is ignored");
+    if (machine->sink->type->stray)
+        machine->sink->type->stray(machine->sink, &thread->stack, function, thread->now_ns);
+    return false;
+}
+
+static void keep_frames(struct machine *machine, struct thread_state *thread, uint64_t count)
+{
+    if (count < height(thread) - thread->adopted)
+        note(machine, thread, ANOMALY_UNFINISHED,
+             pop_to(machine, thread, thread->adopted + count, ENDED_UNFINISHED),
+             "calls ended while nothing was recorded; they count until the recording broke off");
+}
+
+static void state_frame(struct machine *machine, struct thread_state *thread,
+                        const struct event *event)
+{
+    if (event->count < height(thread) - thread->adopted &&
+        stack_frame(&thread->stack, thread->adopted + event->count + 1)->id == event->call_id)
+        return;
+    keep_frames(machine, thread, event->count);
+    push(machine, thread, event->site, event->call_id, event->hop, FRAME_INHERITED);
+}
+
+static void run_records(struct machine *machine, struct thread_state *thread,
+                        struct record_run *run)
+{
+    struct sink *sink = machine->sink;
+    if (sink->type->run_records)
+        sink->type->run_records(sink, &thread->stack, run);
+    else
+        stack_run_records(sink->type, sink, &thread->stack, run);
+    thread->now_ns = tick_scale_ns(&run->scale, run->ticks);
+}
+
+static void release_thread(struct machine *machine, struct thread_state *thread)
+{
+    machine->threads->pdata[thread->stack.thread->id] = NULL;
+    stack_end(&thread->stack, machine->sink, thread->now_ns);
+    g_free(thread);
+}
+
+static void end_thread(struct machine *machine, struct thread_state *thread, enum ended ended)
+{
+    if (machine->sink->type->closing)
+        machine->sink->type->closing(machine->sink, &thread->stack, ended, thread->now_ns);
+    if (ended == ENDED_UNWOUND)
+        unwind_to(machine, thread, 0);
+    else
+        note(machine, thread, ANOMALY_UNFINISHED, pop_to(machine, thread, 0, ENDED_UNFINISHED),
+             "calls were still open when the trace ended");
+    if (thread->unwound.count > 0)
+        catalog_note(machine->catalog, ANOMALY_UNWOUND, thread->stack.thread->id,
+                     thread->unwound.count, thread->unwound.first_at_ns,
+                     "calls were left without returning, by a jump, an exception or a thread's "
+                     "exit");
+    release_thread(machine, thread);
+}
+
+static struct thread_state *begin_thread(struct machine *machine, const struct event *event)
+{
+    struct thread_state *thread = g_new0(struct thread_state, 1);
+    if (machine->threads->len <= event->thread)
+        g_ptr_array_set_size(machine->threads, (int)machine->catalog->threads->len);
+    machine->threads->pdata[event->thread] = thread;
+    thread->now_ns = event->at_ns;
+    stack_begin(&thread->stack, machine->sink, catalog_thread(machine->catalog, event->thread),
+                event->at_ns);
+    const GArray *functions =
+        machine->waiting_sink
+            ? NULL
+            : g_hash_table_lookup(machine->first_stacks, GUINT_TO_POINTER(event->thread));
+    for (; functions && thread->adopted < functions->len; thread->adopted++) {
+        uint32_t function =
+            g_array_index(functions, uint32_t, functions->len - 1 - thread->adopted);
+        push(machine, thread, catalog_add_site(machine->catalog, function, NOWHERE, NOWHERE)->id,
+             machine->next_adopted_id++, 0, FRAME_ADOPTED);
+    }
+    return thread;
+}
+
+/* A tail call that no enter followed went to code that is not traced, and ended
+ * its frame then. A gap since then is no part of that frame. */
+static void end_hand_over(struct machine *machine, struct thread_state *thread)
+{
+    int64_t gap_ns = thread->stack.gap_ns;
+    thread->stack.gap_ns = thread->hand_over_gap_ns;
+    end_chain(machine, thread, thread->hand_over_ns, ENDED_TAILCALL);
+    thread->stack.gap_ns = gap_ns;
+}
+
+/* Brings the thread up to the event's time. Returns the kind that the event turns out to be. */
+static enum event_kind advance(struct machine *machine, struct thread_state *thread,
+                               const struct event *event)
+{
+    enum event_kind kind = event->kind;
+    if (thread->is_handing_over && kind != EVENT_SUSPEND && kind != EVENT_TIME) {
+        thread->is_handing_over = false;
+        if (kind == EVENT_ENTER)
+            kind = EVENT_TAIL_ENTER;
+        else
+            end_hand_over(machine, thread);
+    }
+    int64_t now_ns = MAX(thread->now_ns, event->at_ns);
+    if (thread->is_suspended)
+        stack_add_gap(&thread->stack, machine->sink, thread->now_ns, now_ns - thread->now_ns);
+    thread->is_suspended = kind == EVENT_SUSPEND;
+    thread->now_ns = now_ns;
+    return kind;
+}
+
+static void apply(struct machine *machine, struct thread_state *thread, const struct event *event)
+{
+    switch (advance(machine, thread, event)) {
+    case EVENT_ENTER:
+        push(machine, thread, event->site, event->call_id, 0, FRAME_ENTERED);
+        break;
+    case EVENT_TAIL_ENTER:
+        tail_enter(machine, thread, event);
+        break;
+    case EVENT_LEAVE:
+        if (!reach(machine, thread, event->function))
+            break;
+        if (event->ended == ENDED_UNWOUND)
+            unwind_to(machine, thread, height(thread) - 1);
+        else
+            end_chain(machine, thread, thread->now_ns, event->ended);
+        break;
+    case EVENT_TAIL_CALL:
+        thread->is_handing_over = reach(machine, thread, event->function);
+        thread->hand_over_ns = thread->now_ns;
+        thread->hand_over_gap_ns = thread->stack.gap_ns;
+        break;
+    case EVENT_UNWIND:
+        unwind_to(machine, thread,
+                  height(thread) - MIN(event->count, height(thread) - thread->adopted));
+        break;
+    case EVENT_RECORDS:
+        run_records(machine, thread, event->run);
+        break;
+    case EVENT_FRAME:
+        state_frame(machine, thread, event);
+        break;
+    case EVENT_DEPTH:
+        keep_frames(machine, thread, event->count);
+        break;
+    case EVENT_END:
+        end_thread(machine, thread, event->ended);
+        break;
+    case EVENT_SUSPEND:
+    case EVENT_TIME:
+        break;
+    }
+}
+
+static void begin_real_reading(struct machine *machine)
+{
+    machine->sink = g_steal_pointer(&machine->waiting_sink);
+    machine->catalog->muted = false;
+    machine->next_adopted_id = FIRST_ADOPTED_ID;
+    open_set_clear(&machine->open_functions);
+    /* Adopted frames are open from the first record, so a seek would miss their ends. */
+    if (g_hash_table_size(machine->first_stacks) > 0)
+        machine->scope.from_ns = 0;
+    machine->source->start(machine->source, &machine->scope);
+}
+
+bool machine_step(struct machine *machine, GError **error)
+{
+    struct source *source = machine->source;
+    struct event event = {0};
+    for (int count = 0; count < EVENTS_PER_STEP && event.kind != EVENT_RECORDS; count++) {
+        GError *problem = NULL;
+        if (!source->next(source, &event, &problem)) {
+            if (problem)
+                g_propagate_error(error, problem);
+            if (problem || !machine->waiting_sink)
+                return false;
+            begin_real_reading(machine);
+            return true;
+        }
+        struct thread_state *thread =
+            event.thread < machine->threads->len ? machine->threads->pdata[event.thread] : NULL;
+        if (!thread)
+            thread = begin_thread(machine, &event);
+        if (G_UNLIKELY(thread->stack.top == thread->stack.last) &&
+            height(thread) >= MACHINE_MAX_DEPTH)
+            return error_fail(error, "%s: a thread has %d calls open at once, which is the limit",
+                              source->path, MACHINE_MAX_DEPTH);
+        apply(machine, thread, &event);
+    }
+    return true;
+}
+
+static void free_array(void *array)
+{
+    g_array_unref(array);
+}
+
+struct machine *machine_new(struct source *source, const struct source_scope *scope,
+                            struct sink *sink)
+{
+    struct machine *machine = g_new(struct machine, 1);
+    *machine = (struct machine){
+        .source = source,
+        .catalog = source->catalog,
+        .scope = scope ? *scope : (struct source_scope){0},
+        .sink = &no_sink,
+        .waiting_sink = sink,
+        .threads = g_ptr_array_new(),
+        .first_stacks = g_hash_table_new_full(NULL, NULL, NULL, free_array),
+        .next_adopted_id = FIRST_ADOPTED_ID,
+    };
+    if (source->may_underflow) {
+        machine->catalog->muted = true;
+        source->start(source, &(struct source_scope){0});
+    } else {
+        begin_real_reading(machine);
+    }
+    return machine;
+}
+
+double machine_progress(const struct machine *machine)
+{
+    const struct source *source = machine->source;
+    double done = MIN((double)source->done_bytes / (double)MAX(source->total_bytes, 1), 1.0);
+    if (!source->may_underflow)
+        return done;
+    return (done + (machine->waiting_sink ? 0 : 1)) / 2;
+}
+
+void machine_free(struct machine *machine)
+{
+    for (size_t id = 0; id < machine->threads->len; id++)
+        if (machine->threads->pdata[id])
+            release_thread(machine, machine->threads->pdata[id]);
+    machine->catalog->muted = false;
+    open_set_clear(&machine->open_functions);
+    g_hash_table_unref(machine->first_stacks);
+    g_ptr_array_unref(machine->threads);
+    g_free(machine);
+}
+
+bool machine_run(struct source *source, const struct source_scope *scope, struct sink *sink,
+                 GError **error)
+{
+    g_autoptr(Machine) machine = machine_new(source, scope, sink);
+    GError *problem = NULL;
+    while (machine_step(machine, &problem))
+        continue;
+    if (problem)
+        g_propagate_error(error, problem);
+    return !problem;
+}

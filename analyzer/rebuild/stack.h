@@ -1,0 +1,87 @@
+/* Pushes and pops frames, and tells the sink. Inline, so that a caller that
+ * names a constant sink type gets that sink's callbacks compiled into it. */
+#ifndef ANALYZER_REBUILD_STACK_H
+#define ANALYZER_REBUILD_STACK_H
+
+#include "analyzer/rebuild/sink.h"
+#include "formats/binary/records.h"
+
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
+
+/* The bottom frame's hop. One test thus finds every leave that is not plain. */
+enum {
+    STACK_BOTTOM_HOP = UINT16_MAX
+};
+
+/* Tells the sink that the thread begins. */
+void stack_begin(struct stack *stack, struct sink *sink, struct thread *thread, int64_t at_ns);
+/* Tells the sink that it has ended, and frees the frames. */
+void stack_end(struct stack *stack, struct sink *sink, int64_t at_ns);
+void stack_add_gap(struct stack *stack, struct sink *sink, int64_t start_ns, int64_t length_ns);
+
+/* Each of these works on stack->top, and keeps it up to date. */
+void stack_enter(struct stack *stack, struct sink *sink, struct frame opening);
+void stack_leave(struct stack *stack, struct sink *sink, int64_t at_ns, enum ended ended);
+
+ALWAYS_INLINE struct frame *frame_at(struct frame *frame, ptrdiff_t offset_bytes)
+{
+    return (struct frame *)((char *)frame + offset_bytes);
+}
+
+/* There must be room. `opening` gives the start, id, site, hop and origin. */
+ALWAYS_INLINE struct frame *stack_push(const struct sink_type *type, struct sink *sink,
+                                       struct stack *stack, struct frame *parent,
+                                       struct frame opening)
+{
+    struct frame *frame = frame_at(parent, (ptrdiff_t)type->frame_bytes);
+    opening.gap_before_ns = stack->gap_ns;
+    *frame = opening;
+    if (type->enter)
+        type->enter(sink, stack, frame, parent);
+    return frame;
+}
+
+ALWAYS_INLINE struct frame *stack_pop(const struct sink_type *type, struct sink *sink,
+                                      struct stack *stack, struct frame *frame, int64_t at_ns,
+                                      enum ended ended)
+{
+    struct frame *parent = frame_at(frame, -(ptrdiff_t)type->frame_bytes);
+    int64_t busy_ns = at_ns - frame->start_ns - frame_gap_ns(stack, frame);
+    if (type->leave)
+        type->leave(sink, stack, frame, parent, busy_ns, ended);
+    parent->children_ns += busy_ns;
+    parent->children++;
+    return parent;
+}
+
+/* The analyzer's inner loop: takes plain enters and leaves for as long as they
+ * come, and leaves `run` at the first record that needs more. */
+ALWAYS_INLINE void stack_run_records(const struct sink_type *type, struct sink *sink,
+                                     struct stack *stack, struct record_run *run)
+{
+    const uint8_t *at = run->at;
+    uint64_t ticks = run->ticks;
+    struct frame *top = stack->top;
+    struct record record;
+    while (record_decode_time(run, at, ticks, &record)) {
+        int64_t now_ns = tick_scale_ns(&run->scale, record.ticks);
+        if (record_is_enter(at)) {
+            if (G_UNLIKELY(top == stack->last || !record_decode_site(run, &record)))
+                break;
+            struct frame opening = {
+                .start_ns = now_ns, .id = record_call_id(run, at), .site = record.site};
+            top = stack_push(type, sink, stack, top, opening);
+        } else {
+            if (G_UNLIKELY(top->hop != 0 || top->origin != FRAME_ENTERED))
+                break;
+            top = stack_pop(type, sink, stack, top, now_ns, ENDED_RETURN);
+        }
+        at = record.next;
+        ticks = record.ticks;
+    }
+    run->at = at;
+    run->ticks = ticks;
+    stack->top = top;
+}
+
+#endif

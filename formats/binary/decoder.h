@@ -1,0 +1,69 @@
+/* Turns one stream's chunks into events. The reader decides which stream runs when. */
+#ifndef FORMATS_BINARY_DECODER_H
+#define FORMATS_BINARY_DECODER_H
+
+#include "formats/binary/layout.h"
+
+/* A thread's own stack or a fiber's, as far as it has been read. */
+struct lane {
+    uint64_t stack;
+    struct thread *thread;
+    uint64_t next_turn; /* once nothing runs on it */
+    uint64_t ticks;     /* of its last event */
+    bool is_known;      /* the machine has its true stack; records are skipped until it does */
+    bool has_ended;
+};
+
+/* No one step makes more events than this. */
+enum {
+    EVENT_QUEUE_SIZE = 4
+};
+
+struct event_queue {
+    struct event events[EVENT_QUEUE_SIZE];
+    unsigned count;
+    unsigned taken;
+};
+
+struct decoder {
+    struct layout *layout;
+    const struct stream *stream;
+    struct event_queue *queue;
+    const struct source_scope *scope; /* NULL: read all */
+
+    struct lane *lane; /* NULL while it waits for the one below */
+    uint64_t wanted_stack;
+    uint64_t turn;
+    bool joins_midway; /* the start of that turn was not read */
+
+    size_t next_chunk;
+    uint64_t next_sequence;
+    const struct chunk_entry *entry; /* being read, or NULL */
+    struct chunk chunk;
+    struct record_run run;
+    GArray *sites;
+    bool offered_run; /* the machine has had its go at the record at run.at */
+    uint64_t frames_stated;
+    uint64_t frames_due;
+    int64_t skipped_calls;
+    bool was_cut_short; /* by the scope */
+};
+
+enum decoder_state {
+    DECODER_RUNNING,
+    DECODER_WANTS_LANE, /* give it `wanted_stack` for `turn` before the next step */
+    DECODER_DONE,
+};
+
+struct decoder *decoder_new(struct layout *layout, const struct stream *stream,
+                            struct event_queue *queue, const struct source_scope *scope);
+void decoder_free(struct decoder *decoder);
+
+/* Adds events to the queue, which must be empty. Leaves `lane` to the caller to take away. */
+enum decoder_state decoder_step(struct decoder *decoder);
+void decoder_take_lane(struct decoder *decoder, struct lane *lane);
+
+struct event *event_queue_add(struct event_queue *queue, enum event_kind kind,
+                              const struct lane *lane, int64_t at_ns);
+
+#endif

@@ -1,0 +1,292 @@
+/* Lists a trace's blocks in one pass over their heads, and loads its chunks. */
+#include "formats/binary/index.h"
+
+#include "formats/binary/timing.h"
+
+#include <string.h>
+
+struct live_copy {
+    struct trace_chunk head;
+    size_t size_bytes;
+    uint8_t records[];
+};
+
+static void note_damage(struct trace_index *index, uint64_t offset, uint64_t size_bytes,
+                        const char *what)
+{
+    /* Sorted by offset, and mostly noted in that order. */
+    size_t low = 0;
+    for (size_t high = index->damages->len; low < high;) {
+        size_t middle = (low + high) / 2;
+        uint64_t there = g_array_index(index->damages, struct damage, middle).offset;
+        if (there == offset)
+            return;
+        if (there < offset)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    struct damage damage = {offset, size_bytes, what};
+    g_array_insert_val(index->damages, (guint)low, damage);
+}
+
+void index_note_damaged_block(struct trace_index *index, uint64_t offset, const char *what)
+{
+    struct block block;
+    bool is_there = block_read(&index->file, offset, &block);
+    note_damage(index, offset, is_there ? block_end_offset(&block) - offset : 0, what);
+}
+
+/* False if the buffer is idle or makes no sense. Holds used_bytes to what the file has. */
+static bool read_live(const struct block_file *file, const struct block *block,
+                      struct trace_live *live)
+{
+    uint64_t body = block_body_offset(block);
+    if (!block_file_read(file, body, live, sizeof *live) || live->chunk.number == 0 ||
+        live->records_offset < sizeof *live || live->used_bytes > TRACE_CHUNK_MAX_BYTES ||
+        (uint64_t)live->records_offset + live->used_bytes > block->prefix.body_bytes ||
+        body + live->records_offset > file->size_bytes)
+        return false;
+    live->used_bytes = MIN(live->used_bytes, file->size_bytes - body - live->records_offset);
+    return true;
+}
+
+/* NULL if the buffer is idle or was reused meanwhile: its chunk is then in the file. */
+static struct live_copy *copy_live(const struct block_file *file, const struct block *block)
+{
+    /* One read is not atomic, so the middle one counts only if the others agree with it. */
+    struct trace_live before;
+    struct trace_live live;
+    struct trace_live after;
+    if (!read_live(file, block, &before) || !read_live(file, block, &live))
+        return NULL;
+    g_autofree struct live_copy *copy = g_malloc(sizeof *copy + live.used_bytes);
+    copy->head = live.chunk;
+    copy->size_bytes = live.used_bytes;
+    if (!block_file_read(file, block_body_offset(block) + live.records_offset, copy->records,
+                         copy->size_bytes) ||
+        !read_live(file, block, &after) || after.chunk.number != before.chunk.number)
+        return NULL;
+    return g_steal_pointer(&copy);
+}
+
+static void add_chunk(struct trace_index *index, struct timing *timing, const struct block *block,
+                      const struct trace_chunk *head, enum chunk_copy copy, struct live_copy *live)
+{
+    struct chunk_entry entry = {
+        .offset = block->offset,
+        .start_ticks = head->start_ticks,
+        .image = head->image,
+        .stream = head->stream,
+        .sequence = head->sequence,
+        .flags = (uint16_t)head->flags,
+        .copy = copy,
+        .live = live,
+    };
+    g_array_append_val(index->chunks, entry);
+    timing_add_pair(timing, head->pair, copy != CHUNK_LIVE);
+    timing_add_cost(timing, head);
+}
+
+/* Comes before the other blocks are listed, so that every chunk that was written
+ * before a copied one is among them. */
+static void copy_live_buffers(struct trace_index *index, struct timing *timing)
+{
+    struct block block;
+    for (uint64_t offset = TRACE_HEADER_BYTES; block_find(&index->file, offset, &block);
+         offset = block_end_offset(&block)) {
+        struct live_copy *copy =
+            block.prefix.kind == TRACE_BLOCK_LIVE ? copy_live(&index->file, &block) : NULL;
+        if (copy) {
+            g_ptr_array_add(index->live_copies, copy);
+            add_chunk(index, timing, &block, &copy->head, CHUNK_LIVE, copy);
+        }
+    }
+}
+
+static void add_live_block(struct trace_index *index, struct timing *timing,
+                           const struct block *block)
+{
+    struct trace_live live = {0};
+    if (index->file.is_growing)
+        return;
+    if (read_live(&index->file, block, &live))
+        add_chunk(index, timing, block, &live.chunk, CHUNK_LIVE, NULL);
+    else if (live.chunk.number != 0)
+        index_note_damaged_block(index, block->offset, "a thread's last records cannot be read");
+}
+
+static void add_block(struct trace_index *index, struct timing *timing, const struct block *block)
+{
+    switch (block->prefix.kind) {
+    case TRACE_BLOCK_CHUNK:
+        add_chunk(index, timing, block, &block->head.chunk,
+                  block_is_cut_off(&index->file, block) ? CHUNK_CUT_OFF : CHUNK_WHOLE, NULL);
+        return;
+    case TRACE_BLOCK_LIVE:
+        add_live_block(index, timing, block);
+        return;
+    case TRACE_BLOCK_IMAGE:
+        timing_add_pair(timing, block->head.image.start, true);
+        break;
+    case TRACE_BLOCK_END:
+        timing_add_pair(timing, block->head.end.at, true);
+        break;
+    default:
+        break;
+    }
+    g_array_append_val(index->descriptions, block->offset);
+}
+
+/* A writer that died, failed or is still busy leaves a stretch that is no damage. */
+static void note_unreadable(struct trace_index *index, uint32_t *open_writes, uint64_t offset,
+                            uint64_t end_offset, const char *what)
+{
+    if (*open_writes > 0)
+        --*open_writes;
+    else
+        note_damage(index, offset, end_offset - offset, what);
+}
+
+static void list_blocks(struct trace_index *index, struct timing *timing)
+{
+    const struct block_file *file = &index->file;
+    uint32_t open_writes = file->header.open_writes;
+    uint64_t offset = TRACE_HEADER_BYTES;
+    for (struct block block; block_find(file, offset, &block); offset = block_end_offset(&block)) {
+        if (block.offset != offset)
+            note_unreadable(index, &open_writes, offset, block.offset, "no block can be read");
+        add_block(index, timing, &block);
+    }
+    uint64_t end_offset = MAX(offset, file->header.end_offset);
+    if (file->size_bytes + TRACE_BLOCK_ALIGNMENT <= end_offset)
+        note_unreadable(index, &open_writes, file->size_bytes, end_offset, "the file is cut off");
+    else if (offset < file->size_bytes)
+        note_unreadable(index, &open_writes, offset, file->size_bytes, "no block can be read");
+}
+
+static int compare_chunks(const void *left_entry, const void *right_entry)
+{
+    const struct chunk_entry *left = left_entry;
+    const struct chunk_entry *right = right_entry;
+    uint32_t keys[][2] = {{left->image, right->image},
+                          {left->stream, right->stream},
+                          {left->sequence, right->sequence},
+                          {left->copy, right->copy}};
+    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
+        if (keys[i][0] != keys[i][1])
+            return keys[i][0] < keys[i][1] ? -1 : 1;
+    return 0;
+}
+
+bool index_build(struct trace_index *index, GError **error)
+{
+    struct block_file *file = &index->file;
+    index->chunks = g_array_new(false, false, sizeof(struct chunk_entry));
+    index->descriptions = g_array_new(false, false, sizeof(uint64_t));
+    index->damages = g_array_new(false, false, sizeof(struct damage));
+    index->live_copies = g_ptr_array_new_with_free_func(g_free);
+    if (!block_file_look(file, error))
+        return false;
+
+    g_autoptr(Timing) timing = timing_new();
+    if (file->header_is_sound)
+        timing_add_pair(timing, file->header.start, true);
+    else
+        note_damage(index, 0, TRACE_HEADER_BYTES, "the header fails its checksum");
+    if (file->is_growing) {
+        copy_live_buffers(index, timing);
+        if (!block_file_look(file, error))
+            return false;
+    }
+    list_blocks(index, timing);
+    g_array_sort(index->chunks, compare_chunks);
+
+    index->start_ticks = file->header_is_sound ? file->header.start.ticks : timing_start(timing);
+    index->scale =
+        timing_scale(timing, file->header_is_sound && file->header.clock == TRACE_CLOCK_MONOTONIC);
+    index->hook_cost = timing_hook_cost(timing, &index->scale);
+    return true;
+}
+
+void index_clear(struct trace_index *index)
+{
+    g_array_unref(index->chunks);
+    g_array_unref(index->descriptions);
+    g_array_unref(index->damages);
+    g_ptr_array_unref(index->live_copies);
+}
+
+/* Where a copy's records lie in the file. */
+struct extent {
+    struct block block;
+    uint64_t offset;
+    uint64_t size_bytes;
+};
+
+static bool locate(const struct trace_index *index, const struct chunk_entry *entry,
+                   struct trace_chunk *head, struct extent *extent)
+{
+    const struct block_file *file = &index->file;
+    if (entry->live) {
+        *head = entry->live->head;
+        extent->size_bytes = entry->live->size_bytes;
+        return true;
+    }
+    if (!block_read(file, entry->offset, &extent->block))
+        return false;
+    extent->offset = block_body_offset(&extent->block);
+    if (entry->copy != CHUNK_LIVE) {
+        *head = extent->block.head.chunk;
+        extent->size_bytes =
+            MIN(extent->block.prefix.body_bytes, file->size_bytes - extent->offset);
+        return extent->size_bytes <= TRACE_CHUNK_MAX_BYTES;
+    }
+    struct trace_live live;
+    if (!read_live(file, &extent->block, &live))
+        return false;
+    *head = live.chunk;
+    extent->offset += live.records_offset;
+    extent->size_bytes = live.used_bytes;
+    return true;
+}
+
+bool index_read_chunk_head(const struct trace_index *index, const struct chunk_entry *entry,
+                           struct trace_chunk *head)
+{
+    struct extent extent;
+    return locate(index, entry, head, &extent);
+}
+
+bool index_load_chunk(const struct trace_index *index, const struct chunk_entry *entry,
+                      struct chunk *chunk)
+{
+    struct extent extent;
+    if (!locate(index, entry, &chunk->head, &extent))
+        return false;
+    chunk->size_bytes = extent.size_bytes;
+    if (chunk->capacity_bytes < chunk->size_bytes + RECORD_GUARD_BYTES) {
+        chunk->capacity_bytes = (size_t)1 << g_bit_storage(chunk->size_bytes + RECORD_GUARD_BYTES);
+        g_free(chunk->records);
+        chunk->records = g_malloc(chunk->capacity_bytes);
+    }
+    memset(chunk->records + chunk->size_bytes, TRACE_ESCAPE, RECORD_GUARD_BYTES);
+    if (entry->live) {
+        memcpy(chunk->records, entry->live->records, chunk->size_bytes);
+        return true;
+    }
+    return block_file_read(&index->file, extent.offset, chunk->records, chunk->size_bytes) &&
+           (entry->copy != CHUNK_WHOLE || block_body_is_sound(&extent.block, chunk->records));
+}
+
+uint64_t index_ticks(const struct trace_index *index, uint64_t clock_ticks)
+{
+    if (clock_ticks < index->start_ticks)
+        return 0;
+    return MIN(clock_ticks - index->start_ticks, index->scale.max_ticks);
+}
+
+int64_t index_ns(const struct trace_index *index, uint64_t clock_ticks)
+{
+    return tick_scale_ns(&index->scale, index_ticks(index, clock_ticks));
+}

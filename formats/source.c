@@ -1,0 +1,64 @@
+/* Opens a file as the kind of source that its first bytes say it is. */
+#include "formats/source.h"
+
+#include "formats/binary/reader.h"
+#include "formats/import/import.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static bool check_kind(const char *path, int descriptor, GError **error)
+{
+    struct stat status;
+    if (fstat(descriptor, &status) != 0)
+        return error_system(error, path, "read");
+    if (S_ISDIR(status.st_mode))
+        return error_fail(error, "%s: this is a folder, not a trace; name the trace file", path);
+    if (!S_ISREG(status.st_mode))
+        return error_fail(error, "%s: this is a pipe or device; save the trace to a file first",
+                          path);
+    if (status.st_size == 0)
+        return error_fail(error, "%s: the file is empty; record the trace again", path);
+    return true;
+}
+
+struct source *source_open(const char *path, struct catalog *catalog, GError **error)
+{
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    if (descriptor < 0) {
+        if (errno == ENOENT)
+            error_fail(error, "%s: no such file; 'tranalyze record -- PROGRAM' makes a trace",
+                       path);
+        else
+            error_system(error, path, "open");
+        return NULL;
+    }
+    if (!check_kind(path, descriptor, error)) {
+        close(descriptor);
+        return NULL;
+    }
+    char magic[TRACE_MAGIC_BYTES];
+    ssize_t size_bytes = pread(descriptor, magic, sizeof magic, 0);
+    bool is_binary = size_bytes > 0 && memcmp(magic, TRACE_MAGIC, (size_t)size_bytes) == 0;
+    return (is_binary ? reader_open : import_open)(catalog_text(catalog, path), descriptor, catalog,
+                                                   error);
+}
+
+void source_close(struct source *source)
+{
+    source->close(source);
+}
+
+const char *ended_name(enum ended ended)
+{
+    static const char *const names[] = {
+        [ENDED_RETURN] = "return",
+        [ENDED_TAILCALL] = "tailcall",
+        [ENDED_UNWOUND] = "unwound",
+        [ENDED_UNFINISHED] = "unfinished",
+    };
+    return names[ended];
+}
