@@ -1,5 +1,6 @@
 /* Finds the command that was asked for, runs it, and reports its error. */
 #include "analyzer/cli/command.h"
+#include "analyzer/report/terminal.h"
 #include "config.h"
 
 #include <locale.h>
@@ -8,6 +9,7 @@
 
 /* A row for each command, in the order of --help. Each is defined in NAME.c. */
 #define COMMANDS(ROW) \
+    ROW(analyze) \
     ROW(check) \
     /* end */
 
@@ -73,6 +75,6 @@ int main(int argc, char **argv)
         error_system(&error, "standard output", "write");
     if (!error)
         return status;
-    fprintf(stderr, "tranalyze: %s\n", error->message);
+    terminal_warn("%s", error->message);
     return g_error_matches(error, TRANALYZE_ERROR, ERROR_USAGE) ? ERROR_USAGE : ERROR_FAILED;
 }

@@ -1,0 +1,78 @@
+/* The main command: a trace in, a database and a summary out. */
+#include "analyzer/cli/command.h"
+
+#include "analyzer/store/analysis.h"
+
+#include <sys/stat.h>
+
+static bool is_same_file(const char *left_path, const char *right_path)
+{
+    struct stat left, right;
+    return stat(left_path, &left) == 0 && stat(right_path, &right) == 0 &&
+           left.st_dev == right.st_dev && left.st_ino == right.st_ino;
+}
+
+static bool check_settings(const struct analysis *analysis, GError **error)
+{
+    const struct caps *caps = &analysis->caps;
+    if (caps->depth < 0 || caps->fanout < 0 || caps->calls < 0 || caps->nodes < 0)
+        return error_usage(error, "a cap cannot be negative; 0 lifts it");
+    for (const char *const *folder = analysis->symbol_folders; folder && *folder; folder++) {
+        if (!g_file_test(*folder, G_FILE_TEST_IS_DIR))
+            return error_fail(error, "%s: --symbols needs a folder, and this is none", *folder);
+    }
+    return true;
+}
+
+static bool analyze(const struct analysis *analysis, const char *output, GError **error)
+{
+    const char *trace = analysis->trace_path;
+    g_autofree char *path = output ? g_strdup(output) : database_path_for(trace);
+    if (is_same_file(trace, path))
+        return error_fail(error, "%s: this is the trace itself; choose another name with -o", path);
+    return analysis_to_file(analysis, path, error);
+}
+
+static int run(const struct command *command, int argc, char **argv, GError **error)
+{
+    struct analysis analysis = {.caps = DEFAULT_CAPS};
+    g_autofree char *output = NULL;
+    g_auto(GStrv) folders = NULL;
+    g_auto(Selection) selection = {0};
+    const GOptionEntry entries[] = {
+        {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output,
+         "The database to write (NAME.db, beside the trace)", "DB"},
+        {"symbols", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &folders,
+         "Also look here for binaries, debug files and perf maps", "DIR"},
+        {"max-depth", 0, 0, G_OPTION_ARG_INT64, &analysis.caps.depth,
+         "Levels of paths and single calls to keep (200; 0 lifts a cap)", "N"},
+        {"max-fanout", 0, 0, G_OPTION_ARG_INT64, &analysis.caps.fanout,
+         "Children of one call to keep (1000)", "N"},
+        {"max-calls", 0, 0, G_OPTION_ARG_INT64, &analysis.caps.calls,
+         "Single calls to keep (200000)", "N"},
+        {"max-nodes", 0, 0, G_OPTION_ARG_INT64, &analysis.caps.nodes,
+         "Distinct paths to keep (1000000)", "N"},
+        {0},
+    };
+    g_autoptr(GOptionContext) options = command_options(command, entries);
+    selection_add_options(&selection, options);
+    if (!command_parse(command, options, &argc, &argv, 1, INT_MAX, error) ||
+        !selection_parse(&selection, error))
+        return 0;
+    if (argc > 2)
+        return error_usage(error, "%s: traces are analyzed one at a time", argv[2]);
+
+    analysis.trace_path = argv[1];
+    analysis.symbol_folders = (const char *const *)folders;
+    analysis.selection = selection_is_empty(&selection) ? NULL : &selection;
+    if (check_settings(&analysis, error))
+        analyze(&analysis, output, error);
+    return 0;
+}
+
+const struct command analyze_command = {
+    .arguments = "FILE [-o DB]",
+    .summary = "Rebuild a trace's calls into an SQLite database, and print a summary",
+    .example = "tranalyze trace.bin",
+    .run = run,
+};

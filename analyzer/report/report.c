@@ -1,0 +1,189 @@
+/* Finds or builds the database that a report reads, and the trace that goes with it. */
+#include "analyzer/report/report.h"
+
+#include "analyzer/report/terminal.h"
+#include "analyzer/store/analysis.h"
+#include "analyzer/store/catalog_tables.h"
+#include "analyzer/store/meta.h"
+#include "config.h"
+
+#define DEFAULT_TRACE "trace.bin"
+
+void report_add_options(struct report *report, GOptionContext *options)
+{
+    const GOptionEntry entries[] = {
+        {"csv", 0, 0, G_OPTION_ARG_NONE, &report->csv, "Print CSV, with exact figures", NULL},
+        {"json", 0, 0, G_OPTION_ARG_NONE, &report->json, "Print JSON, with exact figures", NULL},
+        {0},
+    };
+    if (report->is_table)
+        g_option_context_add_main_entries(options, entries, NULL);
+    selection_add_options(&report->selection, options);
+}
+
+void report_note(const struct report *report, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    if (report->is_table && report->format == TABLE_TEXT)
+        terminal_say(STYLE_DIM, "%s", text);
+    else
+        terminal_warn("%s", text);
+}
+
+static bool meta_is(sqlite3 *database, const char *key, const char *expected)
+{
+    g_autoptr(GError) error = NULL;
+    g_autofree char *value = meta_text(database, key, &error);
+    return g_strcmp0(value, expected) == 0;
+}
+
+static bool was_made_from(sqlite3 *database, const char *trace_path)
+{
+    g_autofree char *identity = meta_file_identity(trace_path);
+    return identity && meta_is(database, "source_identity", identity);
+}
+
+/* It may have been moved along with the database, or renamed by the next run. */
+static char *find_trace(sqlite3 *database, const char *database_path, GError **error)
+{
+    g_autofree char *source = meta_text(database, "source", error);
+    if (!source)
+        return NULL;
+    g_autofree char *folder = g_path_get_dirname(database_path);
+    g_autofree char *name = g_path_get_basename(source);
+    g_autofree char *beside = g_build_filename(folder, name, NULL);
+    const char *places[] = {beside, source};
+    for (size_t i = 0; i < 2 * G_N_ELEMENTS(places); i++) {
+        g_autofree char *path = g_strconcat(places[i / 2], i % 2 ? ".old" : "", NULL);
+        if (was_made_from(database, path))
+            return g_steal_pointer(&path);
+    }
+    return NULL;
+}
+
+static char **symbol_folders_of(sqlite3 *database)
+{
+    g_autoptr(GError) error = NULL;
+    g_autofree char *lines = database ? meta_text(database, "symbol_folders", &error) : NULL;
+    return lines ? g_strsplit(lines, "\n", -1) : NULL;
+}
+
+static bool open_trace(struct report *report, const char *database_path, GError **error)
+{
+    bool is_file = g_file_test(report->path, G_FILE_TEST_IS_REGULAR);
+    report->trace_path = is_file ? g_strdup(report->path) : NULL;
+
+    g_autoptr(GError) ignored = NULL;
+    g_autoptr(sqlite3) stored =
+        database_is_sqlite(database_path) ? database_open(database_path, &ignored) : NULL;
+    if (stored && was_made_from(stored, report->path) && meta_is(stored, "source_growing", "0") &&
+        meta_is(stored, "version", PACKAGE_VERSION)) {
+        report->database = g_steal_pointer(&stored);
+        return true;
+    }
+    g_auto(GStrv) folders = symbol_folders_of(stored);
+    g_clear_pointer(&stored, sqlite3_close_v2);
+
+    struct analysis analysis = {
+        .trace_path = report->path,
+        .caps = DEFAULT_CAPS,
+        .symbol_folders = (const char *const *)folders,
+    };
+    g_autoptr(GError) problem = NULL;
+    if (is_file && analysis_to_file(&analysis, database_path, &problem)) {
+        report->database = database_open(database_path, error);
+        return report->database;
+    }
+    /* If the fault is the trace's, it comes up again here. */
+    report->database = analysis_to_memory(&analysis, error);
+    if (report->database && problem)
+        terminal_warn("%s (this report was made without it)", problem->message);
+    return report->database;
+}
+
+static bool open_input(struct report *report, GError **error)
+{
+    g_autofree char *beside = database_path_for(report->path);
+    const char *path = report->path;
+    if (!g_file_test(path, G_FILE_TEST_EXISTS) && database_is_sqlite(beside)) {
+        terminal_warn("%s is gone; reading %s", path, beside);
+        path = beside;
+    } else if (!database_is_sqlite(path)) {
+        return open_trace(report, beside, error);
+    }
+    report->database = database_open(path, error);
+    if (report->database)
+        report->trace_path = find_trace(report->database, path, error);
+    return !*error;
+}
+
+bool report_open(struct report *report, const char *path, GError **error)
+{
+    if (report->csv && report->json)
+        return error_usage(error, "--csv and --json exclude each other");
+    if (report->csv || report->json)
+        report->format = report->csv ? TABLE_CSV : TABLE_JSON;
+    report->path = path ? path : DEFAULT_TRACE;
+    struct selection *selection = &report->selection;
+    if (!selection_parse(selection, error) || !open_input(report, error))
+        return false;
+
+    report->is_narrower = !selection_is_empty(selection);
+    if (report->is_narrower &&
+        !(report_catalog(report, error) && selection_check(selection, report->catalog, error)))
+        return false;
+    g_autofree char *stored = meta_text(report->database, "narrowing", error);
+    if (stored && selection_inherit(selection, stored, error))
+        report_note(report, "The database is narrowed: it was made with %s.", stored);
+    return !*error;
+}
+
+struct catalog *report_catalog(struct report *report, GError **error)
+{
+    if (!report->catalog) {
+        g_autoptr(Catalog) catalog = catalog_new();
+        if (store_load_catalog(report->database, catalog, error))
+            report->catalog = g_steal_pointer(&catalog);
+    }
+    return report->catalog;
+}
+
+bool report_narrow(struct report *report, GError **error)
+{
+    if (!report->is_narrower)
+        return true;
+    sqlite3 *stored = report->database;
+    g_auto(GStrv) folders = symbol_folders_of(stored);
+    struct analysis analysis = {
+        .trace_path = report->trace_path,
+        .caps = {(int64_t)meta_number(stored, "max_depth", error),
+                 (int64_t)meta_number(stored, "max_fanout", error),
+                 (int64_t)meta_number(stored, "max_calls", error),
+                 (int64_t)meta_number(stored, "max_nodes", error)},
+        .symbol_folders = (const char *const *)folders,
+        .selection = &report->selection,
+        .earlier = stored,
+    };
+    if (*error)
+        return false;
+    if (!report->trace_path)
+        return error_fail(error, "%s: narrowing needs its trace, which is gone", report->path);
+    sqlite3 *narrowed = analysis_to_memory(&analysis, error);
+    if (!narrowed)
+        return false;
+    sqlite3_close_v2(stored);
+    report->database = narrowed;
+    report->is_narrower = false;
+    return true;
+}
+
+void report_clear(struct report *report)
+{
+    sqlite3_close_v2(report->database);
+    g_clear_pointer(&report->catalog, catalog_free);
+    selection_clear(&report->selection);
+    g_free(report->trace_path);
+}

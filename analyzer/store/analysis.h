@@ -1,0 +1,22 @@
+/* The main job: runs a trace through the machine and a profile, into a database. */
+#ifndef ANALYZER_STORE_ANALYSIS_H
+#define ANALYZER_STORE_ANALYSIS_H
+
+#include "analyzer/rebuild/profile.h"
+#include "analyzer/select/selection.h"
+#include "analyzer/store/database.h"
+
+struct analysis {
+    const char *trace_path;
+    struct caps caps;
+    const char *const *symbol_folders; /* NULL-ended, or NULL */
+    struct selection *selection;       /* or NULL */
+    /* An earlier analysis of the same trace, or NULL. Its ids and names are kept,
+     * and the parts of the trace that are not selected need not be read. */
+    sqlite3 *earlier;
+};
+
+bool analysis_to_file(const struct analysis *analysis, const char *path, GError **error);
+sqlite3 *analysis_to_memory(const struct analysis *analysis, GError **error);
+
+#endif

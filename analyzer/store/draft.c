@@ -1,0 +1,84 @@
+/* A draft has a fixed name and is locked while it is written, so runs take turns
+ * and even SIGKILL leaves nothing that the next run does not remove. */
+#include "analyzer/store/draft.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define DRAFT_SUFFIX "-draft"
+
+static bool still_named(int descriptor, const char *path)
+{
+    struct stat opened, named;
+    return fstat(descriptor, &opened) == 0 && lstat(path, &named) == 0 &&
+           opened.st_dev == named.st_dev && opened.st_ino == named.st_ino;
+}
+
+bool draft_begin(struct draft *draft, const char *target, GError **error)
+{
+    *draft = (struct draft){g_strconcat(target, DRAFT_SUFFIX, NULL), target, -1};
+    for (;;) {
+        int descriptor = open(draft->path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+        bool created = descriptor >= 0;
+        if (!created && errno != EEXIST)
+            return error_system(error, target, "create it");
+        if (!created)
+            descriptor = open(draft->path, O_RDWR | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+        if (descriptor < 0 && errno == ENOENT)
+            continue;
+        if (descriptor < 0)
+            return error_system(error, draft->path, "remove it");
+
+        /* Where the file system has no locks, draft_publish still notices a rival. */
+        flock(descriptor, LOCK_EX);
+        bool named = still_named(descriptor, draft->path);
+        if (named && created) {
+            draft->descriptor = descriptor;
+            return true;
+        }
+        if (named && unlink(draft->path) != 0)
+            error_system(error, draft->path, "remove it");
+        close(descriptor);
+        if (*error)
+            return false;
+    }
+}
+
+void draft_wait(const char *target)
+{
+    g_autofree char *path = g_strconcat(target, DRAFT_SUFFIX, NULL);
+    int descriptor = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    if (descriptor >= 0) {
+        flock(descriptor, LOCK_SH);
+        close(descriptor);
+    }
+}
+
+bool draft_publish(struct draft *draft, GError **error)
+{
+    if (!still_named(draft->descriptor, draft->path))
+        return error_fail(error, "%s: its draft was removed meanwhile; try again", draft->target);
+    /* SQLite would apply what a deleted database left behind to the new one. */
+    static const char *const leftovers[] = {"-journal", "-wal", "-shm"};
+    for (size_t i = 0; i < G_N_ELEMENTS(leftovers); i++) {
+        g_autofree char *path = g_strconcat(draft->target, leftovers[i], NULL);
+        if (unlink(path) != 0 && errno != ENOENT)
+            return error_system(error, path, "remove it");
+    }
+    return rename(draft->path, draft->target) == 0 ||
+           error_system(error, draft->target, "create it");
+}
+
+void draft_end(struct draft *draft)
+{
+    if (draft->descriptor >= 0) {
+        if (still_named(draft->descriptor, draft->path))
+            unlink(draft->path);
+        close(draft->descriptor);
+    }
+    g_free(draft->path);
+}

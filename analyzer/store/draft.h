@@ -1,0 +1,21 @@
+/* The file in which a new database is built, before it takes its name. */
+#ifndef ANALYZER_STORE_DRAFT_H
+#define ANALYZER_STORE_DRAFT_H
+
+#include "formats/error.h"
+
+struct draft {
+    char *path;
+    const char *target;
+    int descriptor; /* holds the lock, or is -1 */
+};
+
+/* Waits for another run's draft of the same target, and clears away a dead run's. */
+bool draft_begin(struct draft *draft, const char *target, GError **error);
+/* Waits until no run is writing that target. */
+void draft_wait(const char *target);
+bool draft_publish(struct draft *draft, GError **error);
+/* Deletes it unless it was published. */
+void draft_end(struct draft *draft);
+
+#endif

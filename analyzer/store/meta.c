@@ -1,0 +1,78 @@
+/* Reads and writes the table meta. */
+#include "analyzer/store/meta.h"
+
+#include "formats/catalog.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <xxhash.h>
+
+static sqlite3_stmt *about_key(sqlite3 *database, const char *sql, const char *key, GError **error)
+{
+    sqlite3_stmt *statement = query_prepare(database, sql, error);
+    query_bind_text(statement, ":key", key);
+    return statement;
+}
+
+#define INSERT "INSERT OR REPLACE INTO meta VALUES (:key, :value)"
+#define INSERT_BLOB "INSERT OR REPLACE INTO meta VALUES (:key, CAST(:value AS BLOB))"
+#define SELECT "SELECT value FROM meta WHERE key = :key"
+
+void meta_set_text(sqlite3 *database, const char *key, const char *value, GError **error)
+{
+    if (!value)
+        return;
+    g_autoptr(sqlite3_stmt) insert =
+        about_key(database, g_utf8_validate(value, -1, NULL) ? INSERT : INSERT_BLOB, key, error);
+    query_bind_text(insert, ":value", value);
+    query_next(insert, error);
+}
+
+void meta_set_integer(sqlite3 *database, const char *key, int64_t value, GError **error)
+{
+    if (value == UNKNOWN)
+        return;
+    g_autoptr(sqlite3_stmt) insert = about_key(database, INSERT, key, error);
+    query_bind_integer(insert, ":value", value);
+    query_next(insert, error);
+}
+
+void meta_set_real(sqlite3 *database, const char *key, double value, GError **error)
+{
+    g_autoptr(sqlite3_stmt) insert = about_key(database, INSERT, key, error);
+    query_bind_real(insert, ":value", value);
+    query_next(insert, error);
+}
+
+char *meta_text(sqlite3 *database, const char *key, GError **error)
+{
+    g_autoptr(sqlite3_stmt) select = about_key(database, SELECT, key, error);
+    return query_next(select, error) ? g_strdup(query_text(select, 0)) : NULL;
+}
+
+double meta_number(sqlite3 *database, const char *key, GError **error)
+{
+    g_autoptr(sqlite3_stmt) select = about_key(database, SELECT, key, error);
+    return query_next(select, error) ? sqlite3_column_double(select, 0) : 0;
+}
+
+char *meta_file_identity(const char *path)
+{
+    struct stat status;
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+        return NULL;
+    int descriptor = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    if (descriptor < 0)
+        return NULL;
+    /* Two quick runs can share a size and a time, but not a header. */
+    char start[4096];
+    ssize_t size_bytes = read(descriptor, start, sizeof start);
+    close(descriptor);
+    if (size_bytes < 0)
+        return NULL;
+    return g_strdup_printf("%jd %jd.%09ld %016" PRIx64, (intmax_t)status.st_size,
+                           (intmax_t)status.st_mtim.tv_sec, status.st_mtim.tv_nsec,
+                           XXH3_64bits(start, (size_t)size_bytes));
+}

@@ -1,0 +1,19 @@
+/* The table meta. docs/schema.md lists its keys. Errors stick, as in query.h. */
+#ifndef ANALYZER_STORE_META_H
+#define ANALYZER_STORE_META_H
+
+#include "analyzer/store/query.h"
+
+/* NULL and UNKNOWN store no row. Text that is not UTF-8 is stored as a blob. */
+void meta_set_text(sqlite3 *database, const char *key, const char *value, GError **error);
+void meta_set_integer(sqlite3 *database, const char *key, int64_t value, GError **error);
+void meta_set_real(sqlite3 *database, const char *key, double value, GError **error);
+
+/* A missing key reads as NULL and as 0. */
+char *meta_text(sqlite3 *database, const char *key, GError **error);
+double meta_number(sqlite3 *database, const char *key, GError **error);
+
+/* A text that changes when the file does. NULL for what is not a readable, regular file. */
+char *meta_file_identity(const char *path);
+
+#endif

@@ -1,0 +1,135 @@
+/* Escapes, measures and shortens text; prints and reads numbers with units. */
+#include "formats/text.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+static bool steers_terminal(gunichar character)
+{
+    bool reorders = (character >= 0x2028 && character <= 0x202e) ||
+                    (character >= 0x2066 && character <= 0x2069);
+    return g_unichar_iscntrl(character) || reorders;
+}
+
+static char *escape(const char *text, bool controls_too)
+{
+    GString *result = g_string_sized_new(strlen(text));
+    while (*text) {
+        gunichar character = g_utf8_get_char_validated(text, -1);
+        if (!g_unichar_validate(character) || (controls_too && steers_terminal(character))) {
+            g_string_append_printf(result, "\\x%02x", (unsigned char)*text++);
+        } else {
+            g_string_append_unichar(result, character);
+            text = g_utf8_next_char(text);
+        }
+    }
+    return g_string_free(result, FALSE);
+}
+
+char *text_valid(const char *text)
+{
+    return g_utf8_validate(text, -1, NULL) ? g_strdup(text) : escape(text, false);
+}
+
+char *text_inert(const char *text)
+{
+    return escape(text, true);
+}
+
+char *text_shell_word(const char *text)
+{
+    static const char plain[] = G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-+=.,:/@%";
+    return *text && !text[strspn(text, plain)] ? g_strdup(text) : g_shell_quote(text);
+}
+
+static size_t character_width(const char *at)
+{
+    if ((unsigned char)*at < 0x80)
+        return 1;
+    gunichar character = g_utf8_get_char(at);
+    if (g_unichar_iszerowidth(character))
+        return 0;
+    return g_unichar_iswide(character) ? 2 : 1;
+}
+
+size_t text_width(const char *text)
+{
+    size_t width = 0;
+    for (; *text; text = g_utf8_next_char(text))
+        width += character_width(text);
+    return width;
+}
+
+char *text_shortened(const char *text, size_t width)
+{
+    if (text_width(text) <= width)
+        return g_strdup(text);
+    size_t used = 1;
+    const char *head = text;
+    for (; used + character_width(head) <= (width + 1) / 2; head = g_utf8_next_char(head))
+        used += character_width(head);
+    const char *tail = text + strlen(text);
+    while (used + character_width(g_utf8_prev_char(tail)) <= width) {
+        tail = g_utf8_prev_char(tail);
+        used += character_width(tail);
+    }
+    return g_strdup_printf("%.*s…%s", (int)(head - text), text, tail);
+}
+
+static const struct {
+    const char *name;
+    double length_ns;
+} units[] = {
+    {"ns", 1},   {"us", 1e3}, {"ms", 1e6},   {"s", 1e9},    {"µs", 1e3},
+    {"μs", 1e3}, {"m", 60e9}, {"min", 60e9}, {"h", 3600e9},
+};
+
+enum {
+    LARGEST_PRINTED_UNIT = 3
+};
+
+struct number_text text_duration(int64_t duration_ns)
+{
+    size_t unit = 0;
+    while (unit < LARGEST_PRINTED_UNIT &&
+           fabs((double)duration_ns) >= 999.5 * units[unit].length_ns)
+        unit++;
+    double value = (double)duration_ns / units[unit].length_ns;
+    int decimals = unit ? (fabs(value) < 99.95) + (fabs(value) < 9.995) : 0;
+    struct number_text result;
+    snprintf(result.text, sizeof result.text, "%.*f %s", decimals, value, units[unit].name);
+    return result;
+}
+
+struct number_text text_count(int64_t count)
+{
+    char digits[24];
+    int length = snprintf(digits, sizeof digits, "%" PRId64, count);
+    struct number_text result = {0};
+    char *at = result.text;
+    for (int i = 0; i < length; i++) {
+        if (i > (count < 0) && (length - i) % 3 == 0)
+            *at++ = ',';
+        *at++ = digits[i];
+    }
+    return result;
+}
+
+bool text_parse_duration(const char *text, int64_t *duration_ns)
+{
+    char *end = NULL;
+    double value = g_ascii_strtod(text, &end);
+    if (end == text || !(value >= 0))
+        return false;
+    g_autofree char *unit = g_strstrip(g_strdup(end));
+    for (size_t i = 0; i < G_N_ELEMENTS(units); i++) {
+        if (g_ascii_strcasecmp(unit, units[i].name) == 0 || (value == 0 && !*unit)) {
+            value *= units[i].length_ns;
+            *duration_ns = value < 0x1p63 ? llround(value) : INT64_MAX;
+            return true;
+        }
+    }
+    return false;
+}

@@ -1,0 +1,35 @@
+/* Users' text, made safe to store and to show; and numbers as people read them. */
+#ifndef FORMATS_TEXT_H
+#define FORMATS_TEXT_H
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+/* A copy in which each byte that is not UTF-8 is written as \xNN. */
+char *text_valid(const char *text);
+
+/* The same, and control characters too, so that it is one inert line on a terminal. */
+char *text_inert(const char *text);
+
+/* A copy quoted for a shell, if it needs to be. */
+char *text_shell_word(const char *text);
+
+/* How many columns of a terminal a printable text takes. */
+size_t text_width(const char *text);
+
+/* A copy of a printable text that takes at most `width` columns: its middle gives way. */
+char *text_shortened(const char *text, size_t width);
+
+/* Returned by value, so that `text_duration(ns).text` can be an argument. */
+struct number_text {
+    char text[32];
+};
+
+struct number_text text_duration(int64_t duration_ns); /* "1.25 ms" */
+struct number_text text_count(int64_t count);          /* "1,250,000" */
+
+/* Reads "1.5s", "20 ms", "3us", "0" and the like. False if it is no time, or has no unit. */
+bool text_parse_duration(const char *text, int64_t *duration_ns);
+
+#endif
