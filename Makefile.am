@@ -4,6 +4,7 @@ AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)
 AM_CFLAGS = -std=gnu11 $(WARNING_CFLAGS)
 
 bin_PROGRAMS = tranalyze
+tranalyze_SOURCES =
 noinst_LIBRARIES =
 check_PROGRAMS =
 BUILT_SOURCES =

@@ -10,6 +10,7 @@
 /* A row for each command, in the order of --help. Each is defined in NAME.c. */
 #define COMMANDS(ROW) \
     ROW(analyze) \
+    ROW(record) \
     ROW(check) \
     /* end */
 

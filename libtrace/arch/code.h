@@ -1,0 +1,21 @@
+/* Reads the traced program's machine code. Safe in a signal handler. */
+#ifndef LIBTRACE_ARCH_CODE_H
+#define LIBTRACE_ARCH_CODE_H
+
+#include "libtrace/stack.h"
+
+/* Whether the code at `at` takes down a frame that returns to `call_return`, and then jumps.
+ * If so, fills in all of `tail` but its time. */
+bool code_epilogue_jumps(uintptr_t at, uintptr_t stack_pointer, uintptr_t call_return,
+                         struct tail_call *tail);
+
+/* The same for the one instruction at `at`. `registers` holds the general ones, by number. */
+bool code_is_jump(uintptr_t at, const uintptr_t *registers, struct tail_call *tail);
+
+/* Where a call to this address arrives, past any PLT stubs. */
+uintptr_t code_follow_stubs(uintptr_t address);
+
+/* Whether this is where signal handlers return to. */
+bool code_is_signal_return(uintptr_t address);
+
+#endif

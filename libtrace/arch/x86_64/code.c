@@ -1,0 +1,211 @@
+/* Decodes the few x86-64 instructions that stand in epilogues and stubs. */
+#include "libtrace/arch/code.h"
+
+#include "libtrace/line.h"
+
+#include <stddef.h>
+
+enum {
+    RSP = 4,
+    RBP = 5,
+    NO_REGISTER = -1,
+    EPILOGUE_INSTRUCTIONS = 48,
+    STUB_HOPS = 3
+};
+
+struct instruction {
+    const uint8_t *end;
+    unsigned rex;
+    unsigned opcode; /* 0x0fXX for the two-byte map, VEX forms included */
+
+    /* With a ModRM byte: */
+    int reg;
+    int base; /* the operand itself unless in_memory */
+    int index;
+    int scale_bits;
+    bool in_memory;
+    bool from_rip;
+    intptr_t displacement;
+};
+
+static intptr_t take_signed(struct instruction *instruction, int bytes)
+{
+    const uint8_t *at = instruction->end;
+    instruction->end += bytes;
+    if (bytes != 4)
+        return bytes ? (int8_t)*at : 0;
+    int32_t value;
+    __builtin_memcpy(&value, at, sizeof value);
+    return value;
+}
+
+static bool is_prefix(uint8_t byte)
+{
+    return byte == 0x66 || byte == 0xf2 || byte == 0xf3 || byte == 0x3e || byte == 0x64;
+}
+
+static void take_opcode(struct instruction *instruction, const uint8_t *at)
+{
+    while (is_prefix(*at))
+        at++;
+    instruction->rex = (*at & 0xf0) == 0x40 ? *at++ : 0;
+    unsigned opcode = *at++;
+    if (opcode == 0xc5 || (opcode == 0xc4 && (*at++ & 0x1f) == 1)) {
+        opcode = 0x0f;
+        at++;
+    }
+    instruction->opcode = opcode == 0x0f ? 0x0f00U | *at++ : opcode;
+    instruction->end = at;
+}
+
+static void take_operands(struct instruction *instruction)
+{
+    unsigned rex = instruction->rex;
+    unsigned modrm = *instruction->end++;
+    unsigned mode = modrm >> 6;
+    unsigned base = modrm & 7;
+    bool has_sib = mode != 3 && base == RSP;
+    instruction->reg = (int)((modrm >> 3 & 7) | (rex & 4) << 1);
+    instruction->in_memory = mode != 3;
+    instruction->index = NO_REGISTER;
+    instruction->scale_bits = 0;
+    if (has_sib) {
+        unsigned sib = *instruction->end++;
+        int index = (int)((sib >> 3 & 7) | (rex & 2) << 2);
+        instruction->index = index == RSP ? NO_REGISTER : index;
+        instruction->scale_bits = (int)(sib >> 6);
+        base = sib & 7;
+    }
+    bool no_base = mode == 0 && base == RBP;
+    instruction->base = no_base ? NO_REGISTER : (int)(base | (rex & 1) << 3);
+    instruction->from_rip = no_base && !has_sib;
+    instruction->displacement = take_signed(instruction, no_base || mode == 2 ? 4 : mode == 1);
+}
+
+static uintptr_t jump_operand(const struct instruction *jump, const uintptr_t *registers)
+{
+    if (jump->from_rip)
+        return *(const uintptr_t *)(jump->end + jump->displacement);
+    if (!registers)
+        return 0;
+    uintptr_t value = jump->base == NO_REGISTER ? 0 : registers[jump->base];
+    if (!jump->in_memory)
+        return value;
+    if (jump->index != NO_REGISTER)
+        value += registers[jump->index] << jump->scale_bits;
+    return *(const uintptr_t *)(value + (uintptr_t)jump->displacement);
+}
+
+bool code_is_jump(uintptr_t at, const uintptr_t *registers, struct tail_call *tail)
+{
+    struct instruction jump;
+    take_opcode(&jump, (const uint8_t *)at);
+    if (jump.opcode == 0xe9 || jump.opcode == 0xeb) {
+        intptr_t distance = take_signed(&jump, jump.opcode == 0xe9 ? 4 : 1);
+        tail->target = (uintptr_t)(jump.end + distance);
+    } else if (jump.opcode == 0xff && (*jump.end >> 3 & 7) == 4) {
+        take_operands(&jump);
+        tail->target = jump_operand(&jump, registers);
+    } else {
+        return false;
+    }
+    tail->jump_end = (uintptr_t)jump.end;
+    return true;
+}
+
+/* How far an epilogue has moved the stack pointer. */
+struct teardown {
+    uintptr_t bytes;
+    bool by_frame_pointer; /* and so by an amount that is not known */
+    bool just_moved;
+};
+
+/* Moves, extensions and logic, by which the next call's arguments are set up. */
+static bool is_plain_with_operands(unsigned opcode)
+{
+    static const uint16_t opcodes[] = {
+        0x01,   0x03,   0x09,   0x0b,   0x21,   0x23,   0x29,   0x2b,   0x31,   0x33,   0x39,
+        0x3b,   0x63,   0x88,   0x89,   0x8a,   0x8b,   0x8d,   0x0f10, 0x0f11, 0x0f28, 0x0f29,
+        0x0f57, 0x0f6e, 0x0f6f, 0x0f7e, 0x0f7f, 0x0fb6, 0x0fb7, 0x0fbe, 0x0fbf, 0x0fd6, 0x0fef};
+    for (size_t i = 0; i < sizeof opcodes / sizeof *opcodes; i++)
+        if (opcodes[i] == opcode)
+            return true;
+    return false;
+}
+
+static void step_with_operands(struct instruction *instruction, struct teardown *teardown)
+{
+    unsigned opcode = instruction->opcode;
+    take_operands(instruction);
+    bool to_operand = !instruction->in_memory && instruction->base == RSP;
+    if (opcode == 0x81 || opcode == 0x83 || opcode == 0xc7) {
+        intptr_t amount = take_signed(instruction, opcode == 0x83 ? 1 : 4);
+        teardown->just_moved = to_operand;
+        if (to_operand) /* by an add, or a sub of a negative amount */
+            teardown->bytes += (uintptr_t)(amount < 0 ? -amount : amount);
+    } else if ((opcode == 0x89 && to_operand) || (opcode == 0x8d && instruction->reg == RSP)) {
+        teardown->by_frame_pointer = true;
+    }
+}
+
+/* Returns false at an instruction that has no place in an epilogue. */
+static bool step(struct instruction *instruction, struct teardown *teardown)
+{
+    unsigned opcode = instruction->opcode;
+    if (opcode == 0x0f77) /* vzeroupper */
+        return true;
+    teardown->just_moved = (opcode >= 0x58 && opcode <= 0x5f) || opcode == 0xc9; /* pop, leave */
+    if (teardown->just_moved) {
+        teardown->bytes += sizeof(uintptr_t);
+        teardown->by_frame_pointer |= opcode == 0xc9;
+    } else if (opcode >= 0xb8 && opcode <= 0xbf) { /* mov of a constant */
+        instruction->end += instruction->rex & 8 ? 8 : 4;
+    } else if (opcode == 0x75 || opcode == 0x0f85) { /* the stack protector's jne */
+        instruction->end += opcode == 0x75 ? 1 : 4;
+    } else if (opcode == 0x81 || opcode == 0x83 || opcode == 0xc7 ||
+               is_plain_with_operands(opcode)) {
+        step_with_operands(instruction, teardown);
+    } else {
+        return false;
+    }
+    return true;
+}
+
+bool code_epilogue_jumps(uintptr_t at, uintptr_t stack_pointer, uintptr_t call_return,
+                         struct tail_call *tail)
+{
+    struct teardown teardown = {0, false, false};
+    for (int i = 0; i < EPILOGUE_INSTRUCTIONS; i++) {
+        if (code_is_jump(at, NULL, tail))
+            return teardown.just_moved &&
+                   (teardown.by_frame_pointer ||
+                    *(const uintptr_t *)(stack_pointer + teardown.bytes) == call_return);
+        struct instruction instruction;
+        take_opcode(&instruction, (const uint8_t *)at);
+        if (!step(&instruction, &teardown))
+            return false;
+        at = (uintptr_t)instruction.end;
+    }
+    return false;
+}
+
+uintptr_t code_follow_stubs(uintptr_t address)
+{
+    for (int hop = 0; hop < STUB_HOPS && address; hop++) {
+        const uint8_t *at = (const uint8_t *)address;
+        if (line_bytes_equal(at, "\xf3\x0f\x1e\xfa", 4)) /* endbr64 */
+            at += 4;
+        at += *at == 0xf2; /* bnd */
+        struct tail_call stub;
+        if (at[0] != 0xff || at[1] != 0x25 || !code_is_jump((uintptr_t)at, NULL, &stub))
+            break;
+        address = stub.target;
+    }
+    return address;
+}
+
+bool code_is_signal_return(uintptr_t address)
+{
+    /* mov $SYS_rt_sigreturn, %rax; syscall */
+    return address && line_bytes_equal((const void *)address, "\x48\xc7\xc0\x0f\0\0\0\x0f\x05", 9);
+}

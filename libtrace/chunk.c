@@ -1,0 +1,214 @@
+/* The life of a chunk: begun in a live buffer with its stack, then checksummed and appended. */
+#include "libtrace/chunk.h"
+
+#include "libtrace/cost.h"
+#include "libtrace/draft.h"
+#include "libtrace/modules.h"
+#include "libtrace/thread.h"
+#include "libtrace/ticks.h"
+
+enum {
+    ALWAYS_STATED_FRAMES = 256,
+    FRAME_RECORD_BYTES = 28, /* about */
+    BYTES_PER_STATED_BYTE = 8,
+    RETRY_TICKS = 1 << 26, /* about a tenth of a second on either clock */
+};
+
+static void start_losing(struct recorder *recorder, long error)
+{
+    struct thread *thread = recorder->thread;
+    if (!thread->lost_since_ticks)
+        thread->lost_since_ticks = thread->upkeep_ticks;
+    thread->retry_ticks = process_ticks() + RETRY_TICKS;
+    recorder->state = RECORDER_LOSING;
+    recorder->gate = 0;
+    recorder->stack->must_state = true;
+    if (recorder->buffer)
+        recorder->live->chunk.lost_errno = (uint32_t)-error;
+    process_report_loss(error);
+}
+
+void chunk_retire(struct recorder *recorder)
+{
+    if (recorder->state == RECORDER_CLOSED || !recorder->buffer) {
+        recorder->state = RECORDER_CLOSED;
+        return;
+    }
+    struct trace_live *live = recorder->live;
+    uint32_t bytes = position_offset(recorder->position);
+    /* An interrupted hook may have committed and not yet published. */
+    __atomic_store_n(&live->used_bytes, bytes, __ATOMIC_RELEASE);
+    thread_describe(recorder->thread, &live->chunk);
+    live->chunk.pair = ticks_pair(process.clock);
+    int64_t offset = output_append(&process.output, (struct output_block){
+                                                        .kind = TRACE_BLOCK_CHUNK,
+                                                        .head = &live->chunk,
+                                                        .head_bytes = sizeof live->chunk,
+                                                        .body = recorder_records(recorder),
+                                                        .body_bytes = bytes,
+                                                    });
+    if (offset < 0) {
+        start_losing(recorder, offset);
+        return;
+    }
+    __atomic_store_n(&live->chunk.number, 0, __ATOMIC_SEQ_CST);
+    recorder->thread->written_bytes += bytes;
+    recorder->state = RECORDER_CLOSED;
+    recorder->gate = 0;
+}
+
+/* Keeps the buffer that it has if there is no larger one to be had. */
+static bool find_buffer(struct recorder *recorder, uint32_t size)
+{
+    struct buffer *old = recorder->buffer;
+    if (old && (old->size >= size || size >= BUFFER_SIZES))
+        return true;
+    long error = 0;
+    struct buffer *buffer = buffer_take(size, &error);
+    if (!buffer) {
+        if (!old)
+            start_losing(recorder, error);
+        return old != NULL;
+    }
+    recorder->buffer = buffer;
+    recorder->live = buffer->live;
+    recorder->slot_table = &buffer->slots;
+    recorder->slots = buffer->slots.entries;
+    recorder->slot_mask = buffer->slots.mask;
+    recorder->limit_bytes = buffer->capacity_bytes - RECORDER_SLACK_BYTES;
+    if (old)
+        buffer_hand_on(old);
+    return true;
+}
+
+static void begin(struct recorder *recorder)
+{
+    struct thread *thread = recorder->thread;
+    struct trace_live *live = recorder->live;
+    uint64_t lost_since = thread->lost_since_ticks;
+    recorder->last_ticks = lost_since ? lost_since : thread->upkeep_ticks;
+    live->used_bytes = 0;
+    live->chunk = (struct trace_chunk){
+        .image = thread->image,
+        .stream = thread->stream,
+        .sequence = thread->next_sequence++,
+        .start_ticks = recorder->last_ticks,
+        .pair = ticks_pair(process.clock),
+        .stack = recorder->stack->id,
+        .turn = recorder->stack->turn,
+        .tid = thread->tid,
+        .creator_stream = thread->creator_stream,
+        .created_ticks = thread->created_ticks,
+    };
+    thread_copy_description(thread, &live->chunk);
+    uint64_t number = __atomic_add_fetch(&process.output.header->last_chunk, 1, __ATOMIC_RELAXED);
+    __atomic_store_n(&live->chunk.number, number, __ATOMIC_RELEASE);
+
+    slots_clear(recorder->slot_table);
+    recorder->slot_count = 0;
+    recorder->first_call_id = trace_call_id(number, 0);
+    recorder->position = position_make(0, position_depth(recorder->position));
+    recorder->state = RECORDER_OPEN;
+    thread->lost_since_ticks = 0;
+    if (lost_since)
+        chunk_put_gap(recorder, TRACE_GAP_LOST, lost_since, thread->upkeep_ticks);
+}
+
+/* Returns whether it began a chunk. */
+static bool renew_if_full(struct recorder *recorder)
+{
+    uint32_t size = 0;
+    if (recorder->state == RECORDER_OPEN) {
+        if (recorder_has_room(recorder, recorder->position) &&
+            recorder->slot_count < TRACE_MAX_SLOTS)
+            return false;
+        size = recorder->buffer->size + 1;
+        if (size == BUFFER_SIZES)
+            cost_measure(&recorder->live->chunk);
+    } else if (recorder->state == RECORDER_LOSING &&
+               process_ticks() < recorder->thread->retry_ticks) {
+        return false;
+    }
+    chunk_retire(recorder);
+    if (recorder->state != RECORDER_CLOSED || !find_buffer(recorder, size))
+        return false;
+    begin(recorder);
+    return true;
+}
+
+void chunk_make_room(struct recorder *recorder)
+{
+    if (renew_if_full(recorder))
+        chunk_state_stack(recorder);
+}
+
+static void state_frame(struct recorder *recorder, struct frame *frame)
+{
+    uint64_t values[3 + MODULES_SITE_VALUES] = {0};
+    while (!modules_find_site(frame->site, values + 3) && process_is_recording())
+        modules_describe_site(frame->site);
+    struct draft draft;
+    draft_begin(&draft, recorder);
+    if (!frame->call_id)
+        frame->call_id = recorder->first_call_id + draft_offset(&draft);
+    values[0] = frame->call_id;
+    values[1] =
+        recorder->last_ticks > frame->start_ticks ? recorder->last_ticks - frame->start_ticks : 0;
+    values[2] = frame->state & FRAME_HOP_MASK;
+    draft_escape(&draft, TRACE_ESCAPE_FRAME, 0, values, 3 + MODULES_SITE_VALUES);
+    draft_commit(&draft);
+}
+
+static bool is_due(const struct recorder *recorder, uint64_t depth)
+{
+    const struct call_stack *stack = recorder->stack;
+    uint64_t written = recorder->thread->written_bytes;
+    if (stack->must_state)
+        return true;
+    if (stack->stated_chunk == recorder->live->chunk.number)
+        return false;
+    /* A count from another thread wraps around, and so makes it due. */
+    return depth <= ALWAYS_STATED_FRAMES ||
+           written - stack->stated_bytes >= depth * FRAME_RECORD_BYTES * BYTES_PER_STATED_BYTE;
+}
+
+void chunk_state_stack(struct recorder *recorder)
+{
+    struct call_stack *stack = recorder->stack;
+    uint64_t depth = position_depth(recorder->position);
+    if (recorder->state != RECORDER_OPEN) {
+        stack->must_state = true;
+        return;
+    }
+    if (!is_due(recorder, depth))
+        return;
+    struct draft draft;
+    draft_begin(&draft, recorder);
+    if (!(recorder->live->chunk.flags & TRACE_CHUNK_SWITCHES))
+        recorder->live->chunk.flags |= TRACE_CHUNK_WHOLE_STACK;
+    draft_escape(&draft, TRACE_ESCAPE_STACK, 0, &depth, 1);
+    draft_commit(&draft);
+    for (uint32_t i = 0; i < depth; i++) {
+        renew_if_full(recorder);
+        if (recorder->state != RECORDER_OPEN)
+            return;
+        state_frame(recorder, &recorder->frames[i]);
+    }
+    /* So that the statement is not made again for the sake of the room that it took. */
+    renew_if_full(recorder);
+    if (recorder->state != RECORDER_OPEN)
+        return;
+    stack->must_state = false;
+    stack->stated_chunk = recorder->live->chunk.number;
+    stack->stated_bytes = recorder->thread->written_bytes;
+}
+
+void chunk_put_gap(struct recorder *recorder, enum trace_gap cause, uint64_t from_ticks,
+                   uint64_t to_ticks)
+{
+    struct draft draft;
+    draft_begin(&draft, recorder);
+    uint64_t values[] = {cause, to_ticks > from_ticks ? to_ticks - from_ticks : 0};
+    draft_escape(&draft, TRACE_ESCAPE_GAP, to_ticks, values, 2);
+    draft_commit(&draft);
+}

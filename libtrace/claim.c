@@ -1,0 +1,233 @@
+/* Gets a run its trace file: creates one, moving the previous one aside, or joins one.
+ * Writers hold a shared lock, and only who gets the exclusive one may rename. */
+#include "libtrace/checksum.h"
+#include "libtrace/output.h"
+#include "libtrace/ticks.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/mman.h>
+#include <sys/random.h>
+
+enum {
+    OPEN_FLAGS = O_RDWR | O_CLOEXEC | O_NONBLOCK | O_NOCTTY,
+    MOST_TRIES = 100
+};
+
+/* Besides these, minus an error number. */
+enum outcome {
+    CLAIMED,
+    TRY_AGAIN,
+    IN_USE,
+    FOREIGN,
+    OLD_FOREIGN,
+    NOT_REGULAR
+};
+
+/* A process claims one file, once, so the large things need not be on its stack. */
+static struct line scratch;
+static struct trace_header fresh;
+
+static bool starts_as_trace(long descriptor)
+{
+    char magic[TRACE_MAGIC_BYTES] = "";
+    return KERNEL(pread64, descriptor, magic, sizeof magic, 0) == sizeof magic &&
+           line_bytes_equal(magic, TRACE_MAGIC, sizeof magic);
+}
+
+static const char *old_path(const struct output *output)
+{
+    return line_set(&scratch, "%s.old", output->path.text);
+}
+
+static long rotate(struct output *output)
+{
+    long old = KERNEL(openat, AT_FDCWD, old_path(output), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (old >= 0) {
+        bool replaceable = starts_as_trace(old);
+        KERNEL(close, old);
+        if (!replaceable)
+            return OLD_FOREIGN;
+    } else if (old != -ENOENT) {
+        return OLD_FOREIGN;
+    }
+    long error = KERNEL(renameat, AT_FDCWD, output->path.text, AT_FDCWD, scratch.text);
+    output->rotated = !error;
+    return error ? error : TRY_AGAIN;
+}
+
+static long map_header(struct output *output, long descriptor)
+{
+    KERNEL(flock, descriptor, LOCK_SH);
+    long mapped =
+        KERNEL(mmap, NULL, TRACE_HEADER_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
+    if (mapped < 0)
+        return mapped;
+    output->header = (struct trace_header *)mapped;
+    return 0;
+}
+
+static long write_header(long descriptor, const struct settings *settings)
+{
+    arch_copy(fresh.magic, TRACE_MAGIC, TRACE_MAGIC_BYTES);
+    fresh.version = TRACE_VERSION;
+    fresh.clock = settings->monotonic ? TRACE_CLOCK_MONOTONIC : ticks_best_clock();
+    fresh.machine = ARCH_ELF_MACHINE;
+    fresh.start = ticks_pair(fresh.clock);
+    fresh.start_realtime_ns = ticks_system_ns(CLOCK_REALTIME);
+    KERNEL(getrandom, &fresh.run_id, sizeof fresh.run_id, GRND_NONBLOCK);
+    fresh.run_id ^= fresh.start_realtime_ns; /* early in a boot there is nothing random */
+    fresh.checksum = checksum_of(&fresh, offsetof(struct trace_header, checksum));
+    fresh.end_offset = TRACE_HEADER_BYTES;
+    long error = KERNEL(fchmod, descriptor, S_IRUSR | S_IWUSR);
+    /* Some file systems have no modes to set. */
+    if (error == -EPERM || error == -EOPNOTSUPP)
+        error = 0;
+    return error ? error : output_write((int)descriptor, &fresh, sizeof fresh, 0);
+}
+
+/* The kernel's name for the file has no symbolic link for a rename to replace. */
+static void make_absolute(struct output *output, long descriptor)
+{
+    line_set(&scratch, "/proc/self/fd/%lu", (unsigned long)descriptor);
+    if (!line_read_link(&scratch, scratch.text)) {
+        if (output->path.text[0] == '/' || KERNEL(getcwd, scratch.text, PATH_MAX) < 0)
+            return;
+        scratch.length = line_length(scratch.text);
+        line_add(&scratch, "/%s", output->path.text);
+    }
+    line_set(&output->path, "%s", scratch.text);
+}
+
+static long claim_opened(struct output *output, const struct settings *settings, long descriptor,
+                         struct stat *status)
+{
+    static struct stat named;
+    KERNEL(fstat, descriptor, status);
+    if (!S_ISREG(status->st_mode))
+        return NOT_REGULAR;
+    if (KERNEL(flock, descriptor, LOCK_EX | LOCK_NB) == -EWOULDBLOCK)
+        return IN_USE;
+    /* Another run may have renamed or filled it between the open and the lock. */
+    if (KERNEL(newfstatat, AT_FDCWD, output->path.text, &named, 0) < 0 ||
+        named.st_ino != status->st_ino)
+        return TRY_AGAIN;
+    make_absolute(output, descriptor);
+    if (named.st_size > 0)
+        return starts_as_trace(descriptor) ? rotate(output) : FOREIGN;
+    long error = write_header(descriptor, settings);
+    if (!error)
+        error = map_header(output, descriptor);
+    if (error)
+        KERNEL(unlinkat, AT_FDCWD, output->path.text, 0);
+    return error;
+}
+
+static long claim(struct output *output, const struct settings *settings)
+{
+    static struct stat status;
+    long outcome = TRY_AGAIN;
+    for (int tries = 0; outcome == TRY_AGAIN && tries < MOST_TRIES; tries++) {
+        long descriptor =
+            KERNEL(openat, AT_FDCWD, output->path.text, OPEN_FLAGS | O_CREAT, S_IRUSR | S_IWUSR);
+        if (descriptor < 0)
+            return descriptor;
+        outcome = claim_opened(output, settings, descriptor, &status);
+        if (outcome == CLAIMED)
+            output_adopt(output, (int)descriptor, &status);
+        else
+            KERNEL(close, descriptor);
+    }
+    return outcome;
+}
+
+static const char *outcome_text(long outcome)
+{
+    switch (outcome) {
+    case TRY_AGAIN:
+    case IN_USE:
+        return "another run is writing it";
+    case FOREIGN:
+        return "it is not a trace";
+    case OLD_FOREIGN:
+        return "its .old file is not a trace";
+    case NOT_REGULAR:
+        return "it is not a regular file";
+    default:
+        return line_error_text(outcome);
+    }
+}
+
+/* trace.bin becomes trace.PID.bin. */
+static void name_by_pid(struct line *path, const struct line *wanted)
+{
+    size_t stem = wanted->length;
+    for (size_t i = wanted->length; i > 1 && wanted->text[i - 1] != '/'; i--) {
+        if (wanted->text[i - 1] == '.' && wanted->text[i - 2] != '/') {
+            stem = i - 1;
+            break;
+        }
+    }
+    line_set(path, "%s", wanted->text);
+    path->length = stem;
+    line_add(path, ".%lu%s", (unsigned long)KERNEL(getpid), wanted->text + stem);
+}
+
+bool output_create(struct output *output, const struct settings *settings, struct line *message)
+{
+    const char *wanted = settings->output.text;
+    message->length = 0;
+    line_set(&output->path, "%s", wanted);
+    long outcome = claim(output, settings);
+    if (outcome > CLAIMED && outcome != NOT_REGULAR) {
+        name_by_pid(&output->path, &settings->output);
+        line_set(message, "%s: %s; recording to %s", wanted, outcome_text(outcome),
+                 output->path.text);
+        outcome = claim(output, settings);
+        wanted = output->path.text;
+    }
+    if (outcome != CLAIMED)
+        line_set(message, "%s: cannot record there: %s", wanted, outcome_text(outcome));
+    return outcome == CLAIMED;
+}
+
+static long join_path(struct output *output, uint64_t run_id)
+{
+    static struct stat status;
+    long descriptor = KERNEL(openat, AT_FDCWD, output->path.text, OPEN_FLAGS);
+    if (descriptor < 0)
+        return descriptor;
+    KERNEL(fstat, descriptor, &status);
+    KERNEL(pread64, descriptor, &fresh, offsetof(struct trace_header, start), 0);
+    bool same = status.st_size >= TRACE_HEADER_BYTES && starts_as_trace(descriptor) &&
+                fresh.version == TRACE_VERSION && fresh.run_id == run_id;
+    long error = same ? map_header(output, descriptor) : -ESTALE;
+    if (error)
+        KERNEL(close, descriptor);
+    else
+        output_adopt(output, (int)descriptor, &status);
+    return error;
+}
+
+long output_join(struct output *output, const struct settings *settings)
+{
+    line_set(&output->path, "%s", settings->run_path);
+    long error = join_path(output, settings->run_id);
+    if (error != -ESTALE)
+        return error;
+    /* An exec lets go of the lock for a moment, in which a new run can move the file. */
+    line_add(&output->path, ".old");
+    return join_path(output, settings->run_id);
+}
+
+bool output_discard(struct output *output)
+{
+    if (KERNEL(flock, output->descriptor, LOCK_EX | LOCK_NB) == -EWOULDBLOCK)
+        return false;
+    if (output->rotated)
+        KERNEL(renameat, AT_FDCWD, old_path(output), AT_FDCWD, output->path.text);
+    else
+        KERNEL(unlinkat, AT_FDCWD, output->path.text, 0);
+    return true;
+}

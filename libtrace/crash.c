@@ -1,0 +1,129 @@
+/* The handler of fatal signals, and the wrappers that keep the program from seeing it. */
+#include "libtrace/crash.h"
+
+#include "libtrace/ending.h"
+#include "libtrace/real.h"
+#include "libtrace/thread.h"
+
+#include <sys/mman.h>
+
+#define BIT(signal) (UINT64_C(1) << ((signal)-1))
+
+static const uint64_t fault_signals = BIT(SIGSEGV) | BIT(SIGBUS) | BIT(SIGILL) | BIT(SIGFPE);
+static const uint64_t crash_signals = BIT(SIGSEGV) | BIT(SIGBUS) | BIT(SIGILL) | BIT(SIGFPE) |
+                                      BIT(SIGABRT) | BIT(SIGTRAP) | BIT(SIGSYS);
+static const uint64_t sent_signals = BIT(SIGHUP) | BIT(SIGINT) | BIT(SIGQUIT) | BIT(SIGTERM) |
+                                     BIT(SIGPIPE) | BIT(SIGALRM) | BIT(SIGUSR1) | BIT(SIGUSR2) |
+                                     BIT(SIGXCPU) | BIT(SIGXFSZ) | BIT(SIGVTALRM) | BIT(SIGPROF);
+
+enum {
+    HAS_RESTORER = 0x04000000,
+    /* The program's own handlers run here too, if they ask for an alternate stack. */
+    SIGNAL_STACK_BYTES = 1024 * 1024,
+};
+
+struct kernel_action {
+    void (*handler)(int, siginfo_t *, void *);
+    unsigned long flags;
+    void (*restorer)(void);
+    uint64_t mask;
+};
+
+static uint64_t caught_signals;
+
+static long set_action(int signal, const struct kernel_action *action, struct kernel_action *old)
+{
+    return KERNEL(rt_sigaction, signal, action, old, sizeof action->mask);
+}
+
+/* The signal strikes again once this returns, so a core file has the program's own registers. */
+static void on_fatal_signal(int signal, siginfo_t *information, void *context)
+{
+    static const struct kernel_action by_default;
+    ending_record(TRACE_END_SIGNAL, signal);
+    set_action(signal, &by_default, NULL);
+    int code = information->si_code;
+    if (BIT(signal) & fault_signals && code > 0 && code != SI_KERNEL)
+        return;
+    long pid = KERNEL(getpid);
+    long tid = KERNEL(gettid);
+    if (code > 0 || KERNEL(rt_tgsigqueueinfo, pid, tid, signal, information) < 0)
+        KERNEL(tgkill, pid, tid, signal);
+    /* It may have come in sigsuspend, which is about to block it again. */
+    *(uint64_t *)&((ucontext_t *)context)->uc_sigmask &= ~BIT(signal);
+}
+
+static void catch_if_default(int signal)
+{
+    static const struct kernel_action ours = {on_fatal_signal,
+                                              SA_SIGINFO | SA_ONSTACK | SA_RESTART | HAS_RESTORER,
+                                              arch_signal_return, UINT64_MAX};
+    struct kernel_action present = ours;
+    if (signal > 0 && signal < NSIG && caught_signals & BIT(signal) &&
+        set_action(signal, NULL, &present) == 0 && !present.handler)
+        set_action(signal, &ours, NULL);
+}
+
+void crash_catch_signals(void)
+{
+    /* The first process of a container is not killed by what it has no handler for. Where the
+     * wrappers are bypassed, the program could see the handler, and many look at SIGINT's. */
+    if (KERNEL(getpid) != 1)
+        caught_signals = crash_signals | (real_is_interposed() ? sent_signals : 0);
+    for (int signal = 1; signal < NSIG; signal++)
+        catch_if_default(signal);
+}
+
+void crash_give_signal_stack(void **memory)
+{
+    stack_t present = {.ss_flags = 0};
+    KERNEL(sigaltstack, NULL, &present);
+    if (!(present.ss_flags & SS_DISABLE))
+        return;
+    if (!*memory) {
+        char *guard = kernel_map(NULL, ARCH_PAGE_BYTES + SIGNAL_STACK_BYTES, PROT_READ | PROT_WRITE,
+                                 MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
+        if (!guard)
+            return;
+        KERNEL(mprotect, guard, ARCH_PAGE_BYTES, PROT_NONE);
+        *memory = guard + ARCH_PAGE_BYTES;
+    }
+    stack_t ours = {.ss_sp = *memory, .ss_size = SIGNAL_STACK_BYTES};
+    KERNEL(sigaltstack, &ours, NULL);
+}
+
+WRAPPER(int, sigaltstack, const stack_t *stack, stack_t *old)
+{
+    int result = REAL(sigaltstack)(stack, old);
+    const struct recorder *recorder = process_is_recording() ? thread_local_state.recorder : NULL;
+    if (result == 0 && old && recorder && old->ss_sp == recorder->thread->signal_stack)
+        *old = (stack_t){.ss_flags = SS_DISABLE};
+    return result;
+}
+
+WRAPPER(int, sigaction, int signal, const struct sigaction *action, struct sigaction *old)
+{
+    bool to_default = action && action->sa_handler == SIG_DFL;
+    int result = REAL(sigaction)(signal, action, old);
+    if (result == 0 && old && old->sa_sigaction == on_fatal_signal) {
+        old->sa_handler = SIG_DFL;
+        old->sa_flags = 0;
+        old->sa_restorer = NULL;
+        *(uint64_t *)&old->sa_mask = 0;
+    }
+    if (to_default)
+        catch_if_default(signal);
+    return result;
+}
+
+#define SIGNAL_WRAPPER(name) \
+    WRAPPER(sighandler_t, name, int number, sighandler_t handler) \
+    { \
+        sighandler_t old = REAL(name)(number, handler); \
+        if (handler == SIG_DFL) \
+            catch_if_default(number); \
+        return (uintptr_t)old == (uintptr_t)on_fatal_signal ? SIG_DFL : old; \
+    }
+
+SIGNAL_WRAPPER(signal)
+SIGNAL_WRAPPER(__sysv_signal)

@@ -1,0 +1,95 @@
+/* Opens, fills and commits drafts. */
+#include "libtrace/draft.h"
+
+#include "libtrace/thread.h"
+#include "libtrace/upkeep.h"
+
+ALWAYS_INLINE bool is_usable(const struct recorder *recorder)
+{
+    position_t position = recorder->position;
+    if (recorder != thread_local_state.recorder ||
+        position_depth(position) >= recorder->frame_capacity)
+        return false;
+    if (recorder->state == RECORDER_OPEN)
+        return recorder_has_room(recorder, position) && recorder->slot_count < TRACE_MAX_SLOTS;
+    return recorder->state == RECORDER_LOSING && process_ticks() < recorder->thread->retry_ticks;
+}
+
+/* The gate is read first, so that whatever changes later also closes it again. */
+ALWAYS_INLINE void catch_up(struct draft *draft)
+{
+    struct recorder *recorder = draft->recorder;
+    draft->gate = __atomic_load_n(&process_page.gate, __ATOMIC_ACQUIRE);
+    if (draft->losing || process.clock != TRACE_CLOCK_CYCLES ||
+        __atomic_load_n(&process_page.unloading, __ATOMIC_ACQUIRE) > 0)
+        draft->gate = 0;
+    uint32_t unloads = __atomic_load_n(&process.unloads, __ATOMIC_ACQUIRE);
+    if (recorder->unloads != unloads && !draft->losing) {
+        slots_clear(recorder->slot_table);
+        recorder->unloads = unloads;
+    }
+}
+
+bool draft_open(struct draft *draft)
+{
+    while (process_is_recording()) {
+        struct recorder *recorder = thread_local_state.recorder;
+        if (recorder && !recorder->busy) {
+            recorder->busy = true;
+            SIGNAL_FENCE();
+            if (recorder->thread->process_image == process_page.image && is_usable(recorder)) {
+                draft_begin(draft, recorder);
+                catch_up(draft);
+                return true;
+            }
+            recorder_release(recorder, 0);
+        }
+        upkeep_run();
+    }
+    return false;
+}
+
+void draft_commit(struct draft *draft)
+{
+    position_t position = position_make(draft_offset(draft), draft->depth);
+    if (draft->losing) {
+        SIGNAL_FENCE();
+        draft->recorder->position = position;
+    } else {
+        recorder_commit(draft->recorder, position);
+    }
+}
+
+bool draft_release(struct draft *draft)
+{
+    draft->recorder->gate = draft_top(draft)->state & FRAME_LEAVING ? 0 : draft->gate;
+    return recorder_release(draft->recorder, draft->began);
+}
+
+bool draft_close(struct draft *draft)
+{
+    draft_commit(draft);
+    return draft_release(draft);
+}
+
+void draft_escape(struct draft *draft, enum trace_escape type, uint64_t ticks,
+                  const uint64_t *values, unsigned count)
+{
+    draft->at[0] = TRACE_ESCAPE;
+    draft->at[1] = (uint8_t)type;
+    uint8_t *length = trace_put_varint(draft->at + 2, recorder_advance(draft->recorder, ticks));
+    uint8_t *end = length + 1;
+    for (unsigned i = 0; i < count; i++)
+        end = trace_put_varint(end, values[i]);
+    *length = (uint8_t)(end - length - 1); /* no payload reaches 128 bytes */
+    draft->at = end;
+}
+
+void draft_unwind(struct draft *draft, uint32_t depth)
+{
+    if (draft->depth <= depth)
+        return;
+    uint64_t count = draft->depth - depth;
+    draft_escape(draft, TRACE_ESCAPE_UNWIND, process_ticks(), &count, 1);
+    draft->depth = depth;
+}

@@ -1,0 +1,137 @@
+/* Writes END blocks, and wraps the ways to end an image that run no exit handlers. */
+#include "libtrace/ending.h"
+
+#include "libtrace/chunk.h"
+#include "libtrace/cost.h"
+#include "libtrace/landing.h"
+#include "libtrace/real.h"
+#include "libtrace/thread.h"
+#include "libtrace/ticks.h"
+#include "libtrace/upkeep.h"
+
+#include <stdarg.h>
+
+static void write_end(struct trace_end end)
+{
+    end.at = ticks_pair(process.clock);
+    output_append(
+        &process.output,
+        (struct output_block){.kind = TRACE_BLOCK_END, .head = &end, .head_bytes = sizeof end});
+}
+
+static void end_in_thread(struct trace_end end)
+{
+    landing_here(); /* ends a frame that tail-called exit */
+    struct upkeep upkeep;
+    struct recorder *recorder = upkeep_begin(&upkeep);
+    if (!recorder)
+        return;
+    if (end.kind == TRACE_END_EXIT && recorder->state == RECORDER_OPEN)
+        cost_measure(&recorder->live->chunk);
+    thread_release_gone();
+    /* Open frames last until the end's time, and must not be charged with this. */
+    chunk_put_gap(recorder, TRACE_GAP_WRITE, recorder->thread->upkeep_ticks, process_ticks());
+    end.image = recorder->thread->image;
+    end.stream = recorder->thread->stream;
+    write_end(end);
+    chunk_retire(recorder);
+    upkeep_end(&upkeep, TRACE_GAP_WRITE);
+}
+
+void ending_record(enum trace_end_kind kind, int value)
+{
+    if (!process_is_recording())
+        return;
+    const struct recorder *recorder = thread_local_state.recorder;
+    struct trace_end end = {.image = process_page.image,
+                            .pid = (int32_t)KERNEL(getpid),
+                            .kind = kind,
+                            .value = kind == TRACE_END_EXIT ? value & 0xff : value};
+    bool inherited = recorder && recorder->thread->process_image != end.image;
+    /* Neither a process that recorded nothing, nor posix_spawn's child in our memory. */
+    if (!inherited && end.pid != (recorder ? recorder->thread->pid : process_page.pid))
+        return;
+    if (recorder || kind == TRACE_END_SIGNAL) {
+        end_in_thread(end);
+    } else {
+        uint64_t mask = kernel_block_signals();
+        write_end(end);
+        kernel_restore_signals(mask);
+    }
+}
+
+#define EXIT_WRAPPER(name) \
+    WRAPPER(void, name, int code) \
+    { \
+        ending_record(TRACE_END_EXIT, code); \
+        REAL(name)(code); \
+    }
+
+EXIT_WRAPPER(_exit)
+EXIT_WRAPPER(_Exit)
+EXIT_WRAPPER(quick_exit)
+
+/* A later record voids the end, and an exec that returns has failed. */
+static int failed_exec(int result)
+{
+    if (process_is_recording() && thread_local_state.recorder)
+        upkeep_run();
+    return result;
+}
+
+#define EXEC(name, ...) (ending_record(TRACE_END_EXEC, 0), failed_exec(REAL(name)(__VA_ARGS__)))
+
+WRAPPER(int, execve, const char *path, char *const *arguments, char *const *environment)
+{
+    return EXEC(execve, path, arguments, environment);
+}
+
+WRAPPER(int, execvpe, const char *name, char *const *arguments, char *const *environment)
+{
+    return EXEC(execvpe, name, arguments, environment);
+}
+
+WRAPPER(int, fexecve, int descriptor, char *const *arguments, char *const *environment)
+{
+    return EXEC(fexecve, descriptor, arguments, environment);
+}
+
+WRAPPER(int, execv, const char *path, char *const *arguments)
+{
+    return EXEC(execv, path, arguments);
+}
+
+WRAPPER(int, execvp, const char *name, char *const *arguments)
+{
+    return EXEC(execvp, name, arguments);
+}
+
+static int exec_list(__typeof__(&execve) exec, bool with_environment, const char *program,
+                     const char *first, va_list list)
+{
+    va_list counted;
+    va_copy(counted, list);
+    size_t count = 1;
+    for (const char *argument = first; argument; argument = va_arg(counted, const char *))
+        count++;
+    va_end(counted);
+    char **arguments = __builtin_alloca(count * sizeof *arguments);
+    arguments[0] = (char *)first;
+    for (size_t i = 1; i < count; i++)
+        arguments[i] = va_arg(list, char *);
+    return exec(program, arguments, with_environment ? va_arg(list, char **) : environ);
+}
+
+#define EXEC_LIST_WRAPPER(name, exec, with_environment) \
+    WRAPPER(int, name, const char *program, const char *first, ...) \
+    { \
+        va_list list; \
+        va_start(list, first); \
+        int result = exec_list(exec, with_environment, program, first, list); \
+        va_end(list); \
+        return result; \
+    }
+
+EXEC_LIST_WRAPPER(execl, __wrap_execve, false)
+EXEC_LIST_WRAPPER(execle, __wrap_execve, true)
+EXEC_LIST_WRAPPER(execlp, __wrap_execvpe, false)

@@ -1,0 +1,304 @@
+/* Turns enters and leaves into records: new slots, tail calls, skipped frames and losses. */
+#include "libtrace/events.h"
+
+#include "libtrace/arch/code.h"
+#include "libtrace/modules.h"
+#include "libtrace/upkeep.h"
+
+#include <errno.h>
+
+/* ---- Before libc has started: ifunc resolvers and .preinit_array. There is one thread. ---- */
+
+enum {
+    EARLY_EVENTS = 4096
+};
+
+static struct early_event {
+    struct site site; /* of a leave, only the function: some address in it */
+    uintptr_t key;    /* of an enter, the stack pointer */
+    enum frame_key by;
+} early_events[EARLY_EVENTS];
+static size_t early_count;
+static uint64_t early_lost_calls;
+
+static void count_in_header(uint64_t calls)
+{
+    __atomic_add_fetch(&process.output.header->lost_calls, calls, __ATOMIC_RELAXED);
+}
+
+/* Returns whether the event can be recorded now; otherwise it is kept or counted if need be. */
+static __attribute__((noinline)) bool start_for(struct early_event event)
+{
+    enum process_status status = process_start();
+    bool is_enter = event.site.hook_return != 0;
+    if (status == PROCESS_RECORDING)
+        events_replay_early();
+    else if (status == PROCESS_OUT_OF_MEMORY)
+        count_in_header(is_enter);
+    else if (status == PROCESS_NEW && early_count < EARLY_EVENTS)
+        early_events[early_count++] = event;
+    else if (status == PROCESS_NEW)
+        early_lost_calls += is_enter;
+    return status == PROCESS_RECORDING;
+}
+
+void events_replay_early(void)
+{
+    size_t count = __atomic_exchange_n(&early_count, 0, __ATOMIC_RELAXED);
+    for (const struct early_event *event = early_events; event < early_events + count; event++) {
+        struct site site = event->site;
+        if (site.hook_return)
+            events_enter(site.function, site.call_return, site.hook_return, event->key);
+        else
+            events_leave(event->by, event->key, site.function, NULL);
+    }
+    struct draft draft;
+    if (count == EARLY_EVENTS && draft_open(&draft)) {
+        draft_unwind(&draft, 0);
+        draft_close(&draft);
+        process.output.header->lost_errno = ENOBUFS;
+        count_in_header(early_lost_calls);
+    }
+}
+
+/* ---- Leaves. ---- */
+
+static unsigned hop_of(const struct frame *frame)
+{
+    return frame->state & FRAME_HOP_MASK;
+}
+
+static void pop_chain(struct draft *draft)
+{
+    uint32_t count = 1 + trace_frames_chained(hop_of(draft_top(draft)));
+    draft->depth -= count < draft->depth ? count : draft->depth;
+}
+
+static void put_leave(struct draft *draft, uint64_t ticks)
+{
+    draft->at += recorder_put_event(draft->at, 0, recorder_advance(draft->recorder, ticks));
+    pop_chain(draft);
+}
+
+/* The top frame's tail call turned out to go to code that is not traced. */
+static void close_with_untraced_tail(struct draft *draft)
+{
+    *draft->at++ = TRACE_TAIL_CALL;
+    put_leave(draft, draft_top(draft)->tail.ticks);
+    draft_close(draft);
+}
+
+bool events_open(struct draft *draft)
+{
+    while (draft_open(draft)) {
+        if (!(draft_top(draft)->state & FRAME_LEAVING))
+            return true;
+        close_with_untraced_tail(draft);
+    }
+    return false;
+}
+
+/* The depth at which the frame is on top, or 0. */
+static uint32_t find_frame(const struct draft *draft, enum frame_key by, uintptr_t key)
+{
+    uint32_t depth = draft->depth;
+    while (depth > 0 && frame_key(recorder_top(draft->recorder, depth), by) != key)
+        depth--;
+    return depth;
+}
+
+static void describe_site(struct site site)
+{
+    struct upkeep upkeep;
+    if (upkeep_begin(&upkeep)) {
+        modules_describe_site(site);
+        upkeep_end(&upkeep, TRACE_GAP_SYMBOLS);
+    }
+}
+
+static bool close_with_stray_leave(struct draft *draft, uintptr_t address)
+{
+    uint64_t values[2];
+    if (!modules_find(address, true, values)) {
+        draft_release(draft);
+        describe_site((struct site){address, address, address});
+        return false;
+    }
+    if (draft->depth == 0 && !draft->losing)
+        draft->recorder->live->chunk.flags |= TRACE_CHUNK_UNDERFLOW;
+    draft_escape(draft, TRACE_ESCAPE_STRAY_LEAVE, process_ticks(), values, 2);
+    return draft_close(draft);
+}
+
+/* Nothing is recorded until the next hook shows whether the target is traced. */
+static void note_tail_call(struct draft *draft, const struct tail_call *tail)
+{
+    struct frame *top = draft_top(draft);
+    top->tail = (struct tail_call){tail->target, tail->jump_end, process_ticks()};
+    SIGNAL_FENCE();
+    top->state |= FRAME_LEAVING;
+    /* After a takeover it is another recorder whose gate must close. */
+    while (!draft_release(draft) && draft_open(draft))
+        continue;
+}
+
+/* An inlined function's exit hook may stand just before its host's tail call. */
+static bool is_own_tail_call(const struct frame *frame, const struct tail_call *tail)
+{
+    enum {
+        PROLOGUE_BYTES = 512
+    };
+    return tail && frame->site.hook_return - frame->site.function < PROLOGUE_BYTES;
+}
+
+/* Returns whether the leave is recorded. */
+static bool close_with_leave(struct draft *draft, uint32_t depth, const struct tail_call *tail)
+{
+    if (depth < draft->depth) {
+        draft_unwind(draft, depth);
+        draft_close(draft);
+        return false;
+    }
+    if (is_own_tail_call(draft_top(draft), tail)) {
+        note_tail_call(draft, tail);
+        return true;
+    }
+    if (draft_top(draft)->state & FRAME_DOOMED) {
+        struct draft after = *draft;
+        pop_chain(&after);
+        draft_unwind(draft, after.depth);
+    } else {
+        put_leave(draft, process_ticks());
+    }
+    return draft_close(draft);
+}
+
+void events_leave(enum frame_key by, uintptr_t key, uintptr_t address, const struct tail_call *tail)
+{
+    if (!process_is_recording() &&
+        (process.status == PROCESS_OFF ||
+         !start_for((struct early_event){.site.function = address, .key = key, .by = by})))
+        return;
+    struct draft draft;
+    while (events_open(&draft)) {
+        uint32_t depth = find_frame(&draft, by, key);
+        if (depth ? close_with_leave(&draft, depth, tail) : close_with_stray_leave(&draft, address))
+            return;
+    }
+}
+
+/* ---- Enters. ---- */
+
+/* While a library is being unloaded, another may already have taken its addresses. */
+static bool is_current(const struct draft *draft, const struct slot *slot)
+{
+    uint64_t values[2];
+    return __atomic_load_n(&process_page.unloading, __ATOMIC_ACQUIRE) <= 0 ||
+           draft->recorder->scratch ||
+           (modules_find(slot->site.function, true, values) && values[0] == slot->module);
+}
+
+/* NULL if the site lies in a module that the trace has yet to hear of. */
+static const struct slot *slot_for(struct draft *draft, struct site site)
+{
+    static const struct slot nowhere = {.code_bytes = 1};
+    struct recorder *recorder = draft->recorder;
+    if (draft->losing)
+        return &nowhere;
+    struct slot *slot = slots_probe(recorder->slots, recorder->slot_mask, site);
+    if (slot->site.hook_return && is_current(draft, slot))
+        return slot;
+    uint64_t values[MODULES_SITE_VALUES];
+    values[0] = 0;
+    if (!recorder->scratch) {
+        if (!modules_find_site(site, values))
+            return NULL;
+        draft_escape(draft, TRACE_ESCAPE_SLOT, 0, values, MODULES_SITE_VALUES);
+    }
+    slot = slots_insert(recorder->slot_table, site, recorder->slot_count++);
+    slot->module = (uint32_t)values[0];
+    return slot;
+}
+
+static bool is_tail_target(const struct frame *caller, struct site site)
+{
+    uintptr_t target = caller->tail.target;
+    return site.call_return == caller->site.call_return &&
+           (!target || target == site.function || code_follow_stubs(target) == site.function ||
+            /* A program that is not position-independent knows the function by its PLT stub. */
+            code_follow_stubs(target) == code_follow_stubs(site.function));
+}
+
+static void count_lost_call(void)
+{
+    struct recorder *recorder = thread_local_state.recorder;
+    if (recorder->state == RECORDER_LOSING && recorder->buffer)
+        __atomic_add_fetch(&recorder->live->chunk.lost_calls, 1, __ATOMIC_RELAXED);
+    else
+        count_in_header(1);
+}
+
+/* Returns whether the enter is recorded. */
+static bool close_with_enter(struct draft *draft, const struct slot *slot, struct site site,
+                             uintptr_t stack_pointer, bool by_tail_call)
+{
+    struct recorder *recorder = draft->recorder;
+    const struct frame *top = draft_top(draft);
+    uint64_t state = top->state & FRAME_LEAVING ? FRAME_OVER_LEAVING : 0;
+    uint32_t offset = draft_offset(draft);
+    uint32_t replaced = 0;
+    if (by_tail_call) {
+        *draft->at++ = TRACE_TAIL_CALL;
+        state = trace_next_hop(hop_of(top));
+        replaced = trace_frames_replaced(hop_of(top));
+    }
+    draft->at += recorder_put_enter(draft->at, recorder_advance(recorder, process_ticks()), slot);
+    draft->depth += 1 - replaced;
+    struct frame *frame = replaced ? &recorder->replacement : draft_top(draft);
+    recorder_fill_frame(recorder, frame, site, stack_pointer, offset);
+    frame->state = state;
+    if (draft->losing)
+        frame->call_id = 0;
+    if (!replaced)
+        return draft_close(draft);
+
+    SIGNAL_FENCE();
+    recorder->replacing = position_make(draft_offset(draft), draft->depth);
+    draft_commit(draft);
+    if (!recorder->taken)
+        *draft_top(draft) = *frame;
+    SIGNAL_FENCE();
+    recorder->replacing = 0;
+    return draft_release(draft);
+}
+
+void events_enter(uintptr_t function, uintptr_t call_return, uintptr_t hook_return,
+                  uintptr_t stack_pointer)
+{
+    const struct site site = {function, call_return, hook_return};
+    if (!process_is_recording() &&
+        (process.status == PROCESS_OFF ||
+         !start_for((struct early_event){.site = site, .key = stack_pointer})))
+        return;
+    struct draft draft;
+    while (draft_open(&draft)) {
+        const struct frame *top = draft_top(&draft);
+        bool by_tail_call = top->state & FRAME_LEAVING && is_tail_target(top, site);
+        if (top->state & FRAME_LEAVING && !by_tail_call && !code_is_signal_return(call_return)) {
+            close_with_untraced_tail(&draft);
+            continue;
+        }
+        /* The line of a tail call is that of its jump. */
+        struct site recorded = {function, by_tail_call ? top->tail.jump_end : call_return,
+                                hook_return};
+        const struct slot *slot = slot_for(&draft, recorded);
+        if (!slot) {
+            draft_release(&draft);
+            describe_site(recorded);
+        } else if (close_with_enter(&draft, slot, site, stack_pointer, by_tail_call)) {
+            if (draft.losing)
+                count_lost_call();
+            return;
+        }
+    }
+}

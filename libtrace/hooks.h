@@ -1,0 +1,8 @@
+/* The hooks, under the names by which the runtime itself knows them. */
+#ifndef LIBTRACE_HOOKS_H
+#define LIBTRACE_HOOKS_H
+
+void hooks_enter(void *function, void *call_return);
+void hooks_exit(void *function, void *call_return);
+
+#endif

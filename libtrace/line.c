@@ -1,0 +1,127 @@
+/* Builds, compares and prints lines of text. */
+#include "libtrace/line.h"
+
+#include "libtrace/kernel.h"
+
+#include <fcntl.h>
+#include <stdarg.h>
+#include <string.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+static const char digits[] = "0123456789abcdef";
+
+void line_add_byte(struct line *line, char byte)
+{
+    if (line->length + 1 < sizeof line->text)
+        line->text[line->length++] = byte;
+    line->text[line->length] = '\0';
+}
+
+static void add_number(struct line *line, uint64_t value, unsigned base)
+{
+    uint64_t weight = 1;
+    while (value / weight >= base)
+        weight *= base;
+    for (; weight; weight /= base)
+        line_add_byte(line, digits[value / weight % base]);
+}
+
+static void add_formatted(struct line *line, const char *format, va_list arguments)
+{
+    line->text[line->length] = '\0';
+    while (*format) {
+        if (*format != '%') {
+            line_add_byte(line, *format++);
+        } else if (format[1] == 's') {
+            for (const char *text = va_arg(arguments, const char *); *text; text++)
+                line_add_byte(line, *text);
+            format += 2;
+        } else {
+            add_number(line, va_arg(arguments, unsigned long), format[2] == 'x' ? 16 : 10);
+            format += 3;
+        }
+    }
+}
+
+const char *line_set(struct line *line, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    line->length = 0;
+    add_formatted(line, format, arguments);
+    va_end(arguments);
+    return line->text;
+}
+
+const char *line_add(struct line *line, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    add_formatted(line, format, arguments);
+    va_end(arguments);
+    return line->text;
+}
+
+bool line_read_link(struct line *line, const char *path)
+{
+    long length = KERNEL(readlinkat, AT_FDCWD, path, line->text, PATH_MAX);
+    line->length = length > 0 ? (size_t)length : 0;
+    line->text[line->length] = '\0';
+    return length > 0;
+}
+
+void line_say(const struct line *line)
+{
+    static const char prefix[] = "libtrace: ";
+    struct iovec parts[] = {
+        {(void *)prefix, sizeof prefix - 1}, {(void *)line->text, line->length}, {"\n", 1}};
+    kernel_cancel_write_signal(KERNEL(writev, STDERR_FILENO, parts, 3));
+}
+
+const char *line_error_text(long error)
+{
+    /* Unlike strerror, this neither translates nor allocates. */
+    const char *text = strerrordesc_np((int)(error < 0 ? -error : error));
+    return text ? text : "unknown error";
+}
+
+size_t line_length(const char *text)
+{
+    size_t length = 0;
+    while (text[length])
+        length++;
+    return length;
+}
+
+bool line_equal(const char *one, const char *other)
+{
+    const char *rest = line_after(one, other);
+    return rest && !*rest;
+}
+
+bool line_bytes_equal(const void *one, const void *other, size_t bytes)
+{
+    for (size_t i = 0; i < bytes; i++)
+        if (((const char *)one)[i] != ((const char *)other)[i])
+            return false;
+    return true;
+}
+
+const char *line_after(const char *text, const char *prefix)
+{
+    size_t length = line_length(prefix);
+    return line_bytes_equal(text, prefix, length) ? text + length : NULL;
+}
+
+const char *line_number(const char *text, unsigned base, uint64_t *value)
+{
+    for (*value = 0;; text++) {
+        unsigned digit = 0;
+        while (digit < base && digits[digit] != *text)
+            digit++;
+        if (digit == base)
+            return text;
+        *value = *value * base + digit;
+    }
+}

@@ -1,0 +1,174 @@
+/* The process's lock, memory and image. */
+#include "libtrace/process.h"
+
+#include "libtrace/crash.h"
+#include "libtrace/exits.h"
+#include "libtrace/real.h"
+#include "libtrace/ticks.h"
+
+#include <errno.h>
+#include <linux/futex.h>
+#include <sys/utsname.h>
+
+enum {
+    ARENA_BYTES = 16 * 1024,
+    CACHE_LINE_BYTES = 64,
+    COMMAND_BYTES = 16 * 1024,
+};
+
+enum {
+    UNLOCKED,
+    LOCKED,
+    CONTENDED
+};
+
+struct process_page process_page;
+struct process process;
+
+uint64_t process_monotonic_ticks(void)
+{
+    struct timespec now;
+    KEEPING_VECTORS(REAL(clock_gettime)(CLOCK_MONOTONIC, &now));
+    return ticks_timespec_ns(now);
+}
+
+void process_change_gate(void)
+{
+    __atomic_store_n(&process_page.gate,
+                     __atomic_add_fetch(&process.last_gate, 1, __ATOMIC_SEQ_CST), __ATOMIC_SEQ_CST);
+}
+
+void process_lock(void)
+{
+    uint32_t *lock = &process_page.lock;
+    uint32_t expected = UNLOCKED;
+    if (__atomic_compare_exchange_n(lock, &expected, LOCKED, false, __ATOMIC_ACQUIRE,
+                                    __ATOMIC_RELAXED))
+        return;
+    while (__atomic_exchange_n(lock, CONTENDED, __ATOMIC_ACQUIRE) != UNLOCKED)
+        KERNEL(futex, lock, FUTEX_WAIT_PRIVATE, CONTENDED, NULL);
+}
+
+void process_unlock(void)
+{
+    if (__atomic_exchange_n(&process_page.lock, UNLOCKED, __ATOMIC_RELEASE) == CONTENDED)
+        KERNEL(futex, &process_page.lock, FUTEX_WAKE_PRIVATE, 1);
+}
+
+static void *take_from_arena(size_t bytes)
+{
+    char *memory = NULL;
+    process_lock();
+    if (process_page.arena_bytes < bytes) {
+        process_page.arena = kernel_map_private(ARENA_BYTES);
+        process_page.arena_bytes = process_page.arena ? ARENA_BYTES : 0;
+    }
+    if (process_page.arena) {
+        memory = process_page.arena;
+        process_page.arena += bytes;
+        process_page.arena_bytes -= bytes;
+    }
+    process_unlock();
+    return memory;
+}
+
+void *process_allocate(size_t bytes)
+{
+    bytes = (bytes + CACHE_LINE_BYTES - 1) & ~(size_t)(CACHE_LINE_BYTES - 1);
+    void *memory = bytes > ARENA_BYTES / 2 ? kernel_map_private(bytes) : take_from_arena(bytes);
+    if (!memory) {
+        process_report_loss(-ENOMEM);
+        __atomic_store_n(&process.status, PROCESS_OUT_OF_MEMORY, __ATOMIC_RELEASE);
+        process_change_gate();
+    }
+    return memory;
+}
+
+void process_report_loss(long error)
+{
+    process.output.header->lost_errno = (uint32_t)-error;
+    if (__atomic_exchange_n(&process.told_of_loss, true, __ATOMIC_RELAXED))
+        return;
+    process_lock();
+    line_set(&process.message, "%s: %s; calls that cannot be recorded are counted as lost",
+             process.output.path.text, line_error_text(error));
+    line_say(&process.message);
+    process_unlock();
+}
+
+/* The host and the arguments. Under the lock. */
+static struct output_block describe_command(void)
+{
+    static const char cut[] = "...";
+    static struct utsname system;
+    static char body[sizeof system.nodename + COMMAND_BYTES];
+    KERNEL(uname, &system);
+    size_t host_bytes = line_length(system.nodename) + 1;
+    arch_copy(body, system.nodename, host_bytes);
+    char *command = body + host_bytes;
+    size_t bytes = kernel_read_file("/proc/self/cmdline", command, COMMAND_BYTES - 1);
+    if (bytes == 0 && program_invocation_name) {
+        bytes = line_length(program_invocation_name);
+        bytes = bytes < COMMAND_BYTES ? bytes : COMMAND_BYTES - 1;
+        arch_copy(command, program_invocation_name, bytes);
+    }
+    if (bytes == COMMAND_BYTES - 1)
+        arch_copy(command + bytes - sizeof cut, cut, sizeof cut);
+    if (bytes == 0 || command[bytes - 1])
+        command[bytes++] = '\0';
+    return (struct output_block){
+        .kind = TRACE_BLOCK_IMAGE, .body = body, .body_bytes = host_bytes + bytes};
+}
+
+static struct trace_image write_image(uint32_t parent_image, uint32_t creator_stream)
+{
+    struct trace_image image = {
+        .image = __atomic_add_fetch(&process.output.header->last_image, 1, __ATOMIC_RELAXED),
+        .parent_image = parent_image,
+        .creator_stream = creator_stream,
+        .pid = (int32_t)KERNEL(getpid),
+        .parent_pid = (int32_t)KERNEL(getppid),
+        .rank = process.settings.rank,
+        .start = ticks_pair(process.clock),
+        .start_realtime_ns = ticks_system_ns(CLOCK_REALTIME),
+    };
+    struct output_block block = describe_command();
+    block.head = &image;
+    block.head_bytes = sizeof image;
+    output_append(&process.output, block);
+    return image;
+}
+
+uint32_t process_write_image(uint32_t parent_image, uint32_t creator_stream)
+{
+    process_lock();
+    uint32_t image = write_image(parent_image, creator_stream).image;
+    process_unlock();
+    return image;
+}
+
+void process_begin_image(uint32_t creator_stream)
+{
+    if (__atomic_load_n(&process_page.image, __ATOMIC_ACQUIRE))
+        return;
+    process_lock();
+    if (!process_page.image) {
+        if (!process.last_image) {
+            exits_forget();
+            crash_catch_signals();
+        }
+        struct trace_image image = write_image(process.last_image, creator_stream);
+        process.last_image = image.image;
+        process_page.pid = image.pid;
+        process_page.start_ticks = image.start.ticks;
+        process_change_gate();
+        __atomic_store_n(&process_page.image, image.image, __ATOMIC_RELEASE);
+    }
+    process_unlock();
+}
+
+void process_forget_image(void)
+{
+    static const char zeros[offsetof(struct process_page, arena_bytes) + sizeof(size_t)];
+    arch_copy(&process_page, zeros, sizeof zeros);
+}

@@ -1,0 +1,154 @@
+/* Start-up: reads the settings, opens the trace file, and hooks into exit and fork. */
+#include "libtrace/ending.h"
+#include "libtrace/events.h"
+#include "libtrace/real.h"
+#include "libtrace/thread.h"
+#include "libtrace/upkeep.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/auxv.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+/* The anchor object refers to this, so that no linker drops the runtime as unneeded. */
+EXPORTED const char libtrace_anchor = 0;
+
+static bool constructed;
+static long starting_tid;
+static bool started_the_run;
+
+/* Until libc has started there is no thread-local storage and no environment. */
+static bool libc_is_ready(void)
+{
+#ifdef LIBTRACE_SHARED
+    /* Other libraries' constructors run before ours. Before relocation the address is null. */
+    char ***volatile address = &environ;
+    if (address && *address)
+        return true;
+#endif
+    return constructed;
+}
+
+static bool open_output(void)
+{
+    struct settings *settings = &process.settings;
+    if (settings->run_id) {
+        long error = output_join(&process.output, settings);
+        if (!error)
+            return true;
+        if (error != -ESTALE && error != -ENOENT) {
+            line_set(&process.message, "%s: cannot join the run: %s", settings->run_path,
+                     line_error_text(error));
+            return false;
+        }
+    }
+    started_the_run = true;
+    return output_create(&process.output, settings, &process.message);
+}
+
+static enum process_status start(void)
+{
+    if (getauxval(AT_SECURE))
+        return PROCESS_OFF;
+    bool recording = settings_read(&process.settings, environ, &process.message) &&
+                     !process.settings.disabled && open_output();
+    if (process.message.length) {
+        if (!recording)
+            line_add(&process.message, "; running unrecorded");
+        line_say(&process.message);
+    }
+    if (!recording)
+        return PROCESS_OFF;
+    process.clock = process.output.header->clock;
+    KERNEL(madvise, &process_page, sizeof process_page, MADV_WIPEONFORK);
+    thread_prepare_process();
+    return PROCESS_RECORDING;
+}
+
+static enum process_status start_keeping_errno(void)
+{
+    int saved_errno = errno;
+    real_find_all();
+    enum process_status status = start();
+    errno = saved_errno;
+    return status;
+}
+
+enum process_status process_start(void)
+{
+    enum process_status status = __atomic_load_n(&process.status, __ATOMIC_ACQUIRE);
+    if (status > PROCESS_STARTING || !libc_is_ready())
+        return status;
+    uint64_t mask = kernel_block_signals();
+    long tid = KERNEL(gettid);
+    /* A hook that start-up itself sets off is not the program's. */
+    if (__atomic_load_n(&starting_tid, __ATOMIC_RELAXED) != tid) {
+        process_lock();
+        if (process.status == PROCESS_NEW) {
+            __atomic_store_n(&starting_tid, tid, __ATOMIC_RELAXED);
+            __atomic_store_n(&process.status, PROCESS_STARTING, __ATOMIC_RELAXED);
+            KEEPING_VECTORS(status = start_keeping_errno());
+            __atomic_store_n(&process.status, status, __ATOMIC_RELEASE);
+        }
+        status = process.status;
+        process_unlock();
+    }
+    kernel_restore_signals(mask);
+    return status;
+}
+
+/* setenv would call the program's malloc. */
+static void publish_run(void)
+{
+    static struct line variable;
+    settings_describe_run(&process.settings, process.output.header->run_id,
+                          process.output.path.text, &variable);
+    size_t count = 0;
+    while (environ && environ[count])
+        count++;
+    char **longer = kernel_map_private((count + 2) * sizeof *longer);
+    if (!longer)
+        return;
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++)
+        if (!line_after(environ[i], SETTINGS_RUN "="))
+            longer[kept++] = environ[i];
+    longer[kept] = variable.text;
+    environ = longer;
+}
+
+static void at_exit(int code, void *unused)
+{
+    (void)unused;
+    ending_record(TRACE_END_EXIT, code);
+}
+
+/* Emulators ignore MADV_WIPEONFORK. The signal mask is still the parent's, so a handler may
+ * have begun the child's image already. */
+static void in_forked_child(void)
+{
+    uint64_t mask = kernel_block_signals();
+    if (process_page.pid != KERNEL(getpid))
+        process_forget_image();
+    kernel_restore_signals(mask);
+    if (thread_local_state.recorder)
+        upkeep_run();
+}
+
+/* What takes libc's locks is done here, and never from a hook. */
+static void construct(void)
+{
+    constructed = true;
+    if (process_start() != PROCESS_RECORDING)
+        return;
+    if (started_the_run)
+        publish_run();
+    (void)on_exit(at_exit, NULL);
+    pthread_atfork(NULL, NULL, in_forked_child);
+    events_replay_early();
+}
+
+/* Priority 100 is the last that is kept for the implementation, so in a static link this runs
+ * before the program's own constructors. */
+__attribute__((section(".init_array.00100"), used)) static void (*constructor)(void) = construct;

@@ -1,0 +1,50 @@
+/* Chooses the clock and reads pairs of it and monotonic time. */
+#include "libtrace/ticks.h"
+
+#include "libtrace/kernel.h"
+#include "libtrace/line.h"
+
+enum {
+    PAIR_TRIES = 3
+};
+
+enum trace_clock ticks_best_clock(void)
+{
+    /* The kernel takes a counter that it finds unstable off this list. */
+    char names[256] = " ";
+    size_t length =
+        kernel_read_file("/sys/devices/system/clocksource/clocksource0/available_clocksource",
+                         names + 1, sizeof names - 2);
+    for (size_t i = 0; i < length; i++)
+        if (line_after(names + i, " " ARCH_CLOCK_SOURCE " "))
+            return TRACE_CLOCK_CYCLES;
+    return TRACE_CLOCK_MONOTONIC;
+}
+
+uint64_t ticks_system_ns(clockid_t clock)
+{
+    struct timespec now = {0, 0};
+    KERNEL(clock_gettime, clock, &now);
+    return ticks_timespec_ns(now);
+}
+
+struct trace_clock_pair ticks_pair(enum trace_clock clock)
+{
+    if (clock == TRACE_CLOCK_MONOTONIC) {
+        uint64_t now = ticks_system_ns(CLOCK_MONOTONIC);
+        return (struct trace_clock_pair){now, now};
+    }
+    /* The narrowest bracket is the one that nothing interrupted. */
+    struct trace_clock_pair best = {0, 0};
+    uint64_t narrowest = UINT64_MAX;
+    for (int i = 0; i < PAIR_TRIES; i++) {
+        uint64_t before = arch_ticks();
+        uint64_t now = ticks_system_ns(CLOCK_MONOTONIC);
+        uint64_t width = arch_ticks() - before;
+        if (width <= narrowest) {
+            narrowest = width;
+            best = (struct trace_clock_pair){before + width / 2, now};
+        }
+    }
+    return best;
+}
