@@ -4,6 +4,11 @@
 
 #include <stdarg.h>
 
+/* The form of pthread_cleanup_push that needs neither setjmp nor an unwinder of our own. */
+void _pthread_cleanup_push(struct _pthread_cleanup_buffer *buffer, void (*routine)(void *),
+                           void *argument);
+void _pthread_cleanup_pop(struct _pthread_cleanup_buffer *buffer, int execute);
+
 /* What a new thread needs from its creator. */
 struct creation {
     void *(*routine)(void *);
@@ -43,11 +48,11 @@ static void *run_thread(void *argument)
     free_creation(argument);
     thread_local_state.created_ticks = creation.ticks;
     thread_local_state.creator_stream = creation.creator_stream;
-    void *result;
+    struct _pthread_cleanup_buffer cleanup;
     /* After pthread_exit or a cancellation, this runs before the thread_local destructors. */
-    pthread_cleanup_push(thread_unwind, NULL);
-    result = creation.routine(creation.argument);
-    pthread_cleanup_pop(0);
+    _pthread_cleanup_push(&cleanup, thread_unwind, NULL);
+    void *result = creation.routine(creation.argument);
+    _pthread_cleanup_pop(&cleanup, 0);
     return result;
 }
 
