@@ -24,8 +24,8 @@ const char *names_text(struct catalog *catalog, const char *text)
 
 static bool is_copy_suffix(const char *word, size_t bytes)
 {
-    static const char *const suffixes[] = {"constprop",  "isra", "part",   "cold",       "lto_priv",
-                                           "localalias", "llvm", "__uniq", "specialized"};
+    static const char *const suffixes[] = {"constprop",  "isra", "part",   "cold",   "lto_priv",
+                                           "localalias", "llvm", "__uniq", "inline", "specialized"};
     for (size_t i = 0; i < G_N_ELEMENTS(suffixes); i++)
         if (strlen(suffixes[i]) == bytes && memcmp(word, suffixes[i], bytes) == 0)
             return true;

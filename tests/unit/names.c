@@ -21,6 +21,7 @@ static void symbols_are_demangled(void **state G_GNUC_UNUSED)
         {"lex.part.3.cold", "lex"},
         {"lex.lto_priv.1", "lex"},
         {"lex.__uniq.123.llvm.456", "lex"},
+        {"memcpy.inline", "memcpy"},
         {"nested.0", "nested"},
         {"main._omp_fn.1", "main._omp_fn.1"},
         {"open@@LIB_1.2", "open"},
