@@ -23,8 +23,8 @@ static struct {
 } scratch;
 
 /* Called through pointers, as a program calls them through its PLT. */
-static void (*volatile enter_hook)(void *, void *) = hooks_enter;
-static void (*volatile exit_hook)(void *, void *) = hooks_exit;
+static void (*volatile enter_hook)(void *, void *) = libtrace_enter;
+static void (*volatile exit_hook)(void *, void *) = libtrace_exit;
 
 static __attribute__((noinline)) void empty_call(void)
 {

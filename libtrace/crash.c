@@ -31,6 +31,11 @@ struct kernel_action {
 
 static uint64_t caught_signals;
 
+static bool is_among(int signal, uint64_t set)
+{
+    return signal > 0 && signal < NSIG && set & BIT(signal);
+}
+
 static long set_action(int signal, const struct kernel_action *action, struct kernel_action *old)
 {
     return KERNEL(rt_sigaction, signal, action, old, sizeof action->mask);
@@ -59,8 +64,8 @@ static void catch_if_default(int signal)
                                               SA_SIGINFO | SA_ONSTACK | SA_RESTART | HAS_RESTORER,
                                               arch_signal_return, UINT64_MAX};
     struct kernel_action present = ours;
-    if (signal > 0 && signal < NSIG && caught_signals & BIT(signal) &&
-        set_action(signal, NULL, &present) == 0 && !present.handler)
+    if (is_among(signal, caught_signals) && set_action(signal, NULL, &present) == 0 &&
+        !present.handler)
         set_action(signal, &ours, NULL);
 }
 
@@ -101,15 +106,55 @@ WRAPPER(int, sigaltstack, const stack_t *stack, stack_t *old)
     return result;
 }
 
+/* With SA_RESETHAND the kernel puts the default back, and no wrapper hears of it. */
+static void (*one_shot_handlers[NSIG])(int, siginfo_t *, void *);
+
+static void on_one_shot_signal(int signal, siginfo_t *information, void *context)
+{
+    catch_if_default(signal);
+    one_shot_handlers[signal](signal, information, context);
+}
+
+static bool is_one_shot(int signal, const struct sigaction *action)
+{
+    return process_is_recording() && real_is_interposed() &&
+           is_among(signal, crash_signals | sent_signals) && action &&
+           action->sa_flags & SA_RESETHAND && action->sa_handler != SIG_DFL &&
+           action->sa_handler != SIG_IGN;
+}
+
+static uintptr_t one_shot_of(int signal)
+{
+    return is_among(signal, UINT64_MAX) ? (uintptr_t)one_shot_handlers[signal] : 0;
+}
+
+/* What the program would have found in place of a handler of ours. */
+static sighandler_t disguise(sighandler_t handler, uintptr_t one_shot)
+{
+    if ((uintptr_t)handler == (uintptr_t)on_one_shot_signal)
+        return (sighandler_t)one_shot;
+    return (uintptr_t)handler == (uintptr_t)on_fatal_signal ? SIG_DFL : handler;
+}
+
 WRAPPER(int, sigaction, int signal, const struct sigaction *action, struct sigaction *old)
 {
+    struct sigaction wanted;
     bool to_default = action && action->sa_handler == SIG_DFL;
+    uintptr_t earlier_one_shot = one_shot_of(signal);
+    if (is_one_shot(signal, action)) {
+        arch_copy(&wanted, action, sizeof wanted);
+        one_shot_handlers[signal] = action->sa_sigaction;
+        wanted.sa_sigaction = on_one_shot_signal;
+        action = &wanted;
+    }
     int result = REAL(sigaction)(signal, action, old);
-    if (result == 0 && old && old->sa_sigaction == on_fatal_signal) {
-        old->sa_handler = SIG_DFL;
-        old->sa_flags = 0;
-        old->sa_restorer = NULL;
-        *(uint64_t *)&old->sa_mask = 0;
+    if (result == 0 && old) {
+        if (old->sa_sigaction == on_fatal_signal) {
+            old->sa_flags = 0;
+            old->sa_restorer = NULL;
+            *(uint64_t *)&old->sa_mask = 0;
+        }
+        old->sa_handler = disguise(old->sa_handler, earlier_one_shot);
     }
     if (to_default)
         catch_if_default(signal);
@@ -122,7 +167,7 @@ WRAPPER(int, sigaction, int signal, const struct sigaction *action, struct sigac
         sighandler_t old = REAL(name)(number, handler); \
         if (handler == SIG_DFL) \
             catch_if_default(number); \
-        return (uintptr_t)old == (uintptr_t)on_fatal_signal ? SIG_DFL : old; \
+        return disguise(old, one_shot_of(number)); \
     }
 
 SIGNAL_WRAPPER(signal)

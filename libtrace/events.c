@@ -2,6 +2,7 @@
 #include "libtrace/events.h"
 
 #include "libtrace/arch/code.h"
+#include "libtrace/cleanups.h"
 #include "libtrace/modules.h"
 #include "libtrace/upkeep.h"
 
@@ -286,6 +287,12 @@ void events_enter(uintptr_t function, uintptr_t call_return, uintptr_t hook_retu
         bool by_tail_call = top->state & FRAME_LEAVING && is_tail_target(top, site);
         if (top->state & FRAME_LEAVING && !by_tail_call && !code_is_signal_return(call_return)) {
             close_with_untraced_tail(&draft);
+            continue;
+        }
+        uint32_t depth = cleanups_caller_depth(&draft, call_return, stack_pointer);
+        if (depth < draft.depth) {
+            draft_unwind(&draft, depth);
+            draft_close(&draft);
             continue;
         }
         /* The line of a tail call is that of its jump. */

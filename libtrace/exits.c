@@ -14,7 +14,7 @@ static bool finds_tail_call(uintptr_t call_return, uintptr_t hook_return, uintpt
      * host of an inlined function, just after that one's own exit. */
     return hook_return != call_return &&
            code_epilogue_jumps(hook_return, stack_pointer, call_return, tail) &&
-           (!tail->target || code_follow_stubs(tail->target) != (uintptr_t)hooks_exit);
+           (!tail->target || code_follow_stubs(tail->target) != (uintptr_t)libtrace_exit);
 }
 
 void exits_leave(uintptr_t function, uintptr_t call_return, uintptr_t hook_return,

@@ -4,18 +4,18 @@
 #include "libtrace/events.h"
 #include "libtrace/exits.h"
 
+#define HOOK EXPORTED __attribute__((aligned(64)))
+
 #ifdef LIBTRACE_SHARED
 /* A program built without the runtime asks for glibc's empty hooks by their version. */
 #define EXPORT_AS(name, hook) \
     __asm__(".symver " #hook ", " #name "@@TRANALYZE_1\n" \
             ".symver " #hook ", " #name "@" ARCH_GLIBC_VERSION)
-#define HOOK EXPORTED __attribute__((aligned(64)))
 #else
 #define EXPORT_AS(name, hook) EXPORTED __typeof__(hook) name __attribute__((alias(#hook)))
-#define HOOK __attribute__((aligned(64)))
 #endif
 
-HOOK void hooks_enter(void *function, void *call_return)
+HOOK void libtrace_enter(void *function, void *call_return)
 {
     struct site site = {(uintptr_t)function, (uintptr_t)call_return,
                         (uintptr_t)__builtin_return_address(0)};
@@ -24,7 +24,7 @@ HOOK void hooks_enter(void *function, void *call_return)
         events_enter(site.function, site.call_return, site.hook_return, stack_pointer);
 }
 
-HOOK void hooks_exit(void *function, void *call_return)
+HOOK void libtrace_exit(void *function, void *call_return)
 {
     uintptr_t hook_return = (uintptr_t)__builtin_return_address(0);
     if (UNLIKELY(!exits_is_plain(hook_return) || !fast_leave(BY_FUNCTION, (uintptr_t)function)))
@@ -32,5 +32,5 @@ HOOK void hooks_exit(void *function, void *call_return)
                     (uintptr_t)__builtin_dwarf_cfa());
 }
 
-EXPORT_AS(__cyg_profile_func_enter, hooks_enter);
-EXPORT_AS(__cyg_profile_func_exit, hooks_exit);
+EXPORT_AS(__cyg_profile_func_enter, libtrace_enter);
+EXPORT_AS(__cyg_profile_func_exit, libtrace_exit);

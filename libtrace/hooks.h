@@ -2,7 +2,7 @@
 #ifndef LIBTRACE_HOOKS_H
 #define LIBTRACE_HOOKS_H
 
-void hooks_enter(void *function, void *call_return);
-void hooks_exit(void *function, void *call_return);
+void libtrace_enter(void *function, void *call_return);
+void libtrace_exit(void *function, void *call_return);
 
 #endif

@@ -1,3 +1,3 @@
 /* GNU ld script. To preload the runtime, name libtrace.so.0.
-   The anchor keeps the linker from dropping it in favour of glibc's empty hooks. */
-INPUT(libtrace-anchor.o libtrace.so.0)
+   The stubs keep the linker from binding to glibc's empty hooks. */
+INPUT(libtrace-stubs.o libtrace.so.0)

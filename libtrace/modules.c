@@ -184,12 +184,8 @@ void modules_describe_site(struct site site)
     describe(site.hook_return, false);
 }
 
-static void forget_if_unloaded(struct module *module)
+static void forget(struct module *module)
 {
-    struct loaded loaded;
-    if (!module->fingerprint || !module->start ||
-        (locate(module->start, &loaded) && fingerprint_of(&loaded) == module->fingerprint))
-        return;
     struct trace_unload unload = {module->id, process_page.image, process_ticks()};
     if (unload.module && unload.image)
         output_append(&process.output, (struct output_block){.kind = TRACE_BLOCK_UNLOAD,
@@ -198,6 +194,22 @@ static void forget_if_unloaded(struct module *module)
     __atomic_store_n(&module->fingerprint, 0, __ATOMIC_RELEASE);
     __atomic_add_fetch(&process.unloads, 1, __ATOMIC_SEQ_CST);
     exits_forget();
+}
+
+/* A module with the fingerprint `reloaded` is an earlier load of one that is there now. */
+static void forget_unloaded(uint64_t reloaded)
+{
+    process_lock();
+    for (int i = 0; i < BUCKETS; i++) {
+        for (struct module *module = buckets[i]; module; module = module->next) {
+            struct loaded loaded;
+            if (module->fingerprint && module->start &&
+                (module->fingerprint == reloaded || !locate(module->start, &loaded) ||
+                 fingerprint_of(&loaded) != module->fingerprint))
+                forget(module);
+        }
+    }
+    process_unlock();
 }
 
 static void count_unloading(int change)
@@ -224,12 +236,23 @@ WRAPPER(int, dlclose, void *handle)
     int result = REAL(dlclose)(handle);
 
     mask = kernel_block_signals();
-    process_lock();
-    for (int i = 0; i < BUCKETS; i++)
-        for (struct module *module = buckets[i]; module; module = module->next)
-            forget_if_unloaded(module);
-    process_unlock();
+    forget_unloaded(0);
     count_unloading(-1);
     kernel_restore_signals(mask);
     return result;
+}
+
+/* Each module that is linked with the runtime calls this first. It stands in for the wrapper
+ * where a plain program loads and unloads such libraries. */
+EXPORTED void libtrace_module_loaded(uintptr_t address);
+
+void libtrace_module_loaded(uintptr_t address)
+{
+    struct loaded loaded;
+    if (!process_is_recording() || real_is_interposed() || !locate(address, &loaded))
+        return;
+    uint64_t mask = kernel_block_signals();
+    forget_unloaded(fingerprint_of(&loaded));
+    count_unloading(0);
+    kernel_restore_signals(mask);
 }

@@ -17,7 +17,8 @@ enum frame_state {
     FRAME_LEAVING = 0x10,      /* it is making a tail call whose target has not been entered */
     FRAME_OVER_LEAVING = 0x20, /* a signal handler on top of such a frame */
     FRAME_DOOMED = 0x40,       /* an exception is running its clean-ups */
-    FRAME_FLOOR = 0x80,        /* not a call: what lies beneath the outermost one */
+    FRAME_CLEANS_UP = 0x80,    /* it is inside a pthread_cleanup_push */
+    FRAME_FLOOR = 0x100,       /* not a call: what lies beneath the outermost one */
 };
 
 struct tail_call {
@@ -32,7 +33,13 @@ struct frame {
     uint64_t start_ticks;
     uint64_t call_id; /* 0 until the trace has heard of it */
     uint64_t state;
-    struct tail_call tail; /* when FRAME_LEAVING */
+    union {
+        struct tail_call tail; /* when FRAME_LEAVING */
+        struct {
+            uintptr_t stack_pointer;
+            uint64_t count;
+        } cleanups; /* when FRAME_CLEANS_UP */
+    };
 };
 
 struct call_stack {
@@ -44,6 +51,7 @@ struct call_stack {
     uint32_t image;     /* in which the ids hold */
     uint32_t takeovers; /* of recorders that were working on it */
     bool finished;
+    bool has_cleanups;     /* or once had */
     bool must_state;       /* the trace lacks some of its changes */
     uint64_t stated_chunk; /* the last chunk to state it */
     uint64_t stated_bytes; /* how much its thread had written by then */

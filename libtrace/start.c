@@ -11,9 +11,6 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-/* The anchor object refers to this, so that no linker drops the runtime as unneeded. */
-EXPORTED const char libtrace_anchor = 0;
-
 static bool constructed;
 static long starting_tid;
 static bool started_the_run;

@@ -103,6 +103,7 @@ static struct recorder *recorder_of_new_thread(void)
     if (recorder) {
         thread->own_stack.depth = 0;
         thread->own_stack.takeovers = 0;
+        thread->own_stack.has_cleanups = false;
         thread_use_recorder(recorder, NULL);
     }
     return recorder;

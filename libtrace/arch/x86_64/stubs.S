@@ -1,0 +1,33 @@
+/* Linked into every program and library that names -ltrace, in place of PLT entries for the hooks.
+ * Being hidden definitions, these win over glibc's empty hooks in any link order and with -flto,
+ * keep --as-needed from dropping the runtime, and avoid lazy binding, which would change r10. */
+#include "libtrace/arch/x86_64/function.inc"
+
+.macro STUB name, target
+	.text
+	.weak \name
+	.hidden \name
+	.type \name, @function
+	.p2align 3
+\name:
+	.cfi_startproc
+	jmp *\target@GOTPCREL(%rip)
+END \name
+.endm
+
+STUB __cyg_profile_func_enter, libtrace_enter
+STUB __cyg_profile_func_exit, libtrace_exit
+STUB __fentry__, libtrace_pg_enter
+STUB __return__, libtrace_pg_return
+
+/* The module's first constructor. */
+	.type libtrace_announce, @function
+libtrace_announce:
+	.cfi_startproc
+	leaq libtrace_announce(%rip), %rdi
+	jmp *libtrace_module_loaded@GOTPCREL(%rip)
+END libtrace_announce
+
+	.section .init_array.00000, "aw", @init_array
+	.p2align 3
+	.quad libtrace_announce
