@@ -1,6 +1,7 @@
 /* The main command: a trace in, a database and a summary out. */
 #include "analyzer/cli/command.h"
 
+#include "analyzer/report/summary.h"
 #include "analyzer/store/analysis.h"
 
 #include <sys/stat.h>
@@ -24,13 +25,26 @@ static bool check_settings(const struct analysis *analysis, GError **error)
     return true;
 }
 
+static bool summarize(const char *database_path, const char *typed_path, GError **error)
+{
+    g_autoptr(sqlite3) database = database_open(database_path, error);
+    return database && summary_print(database, database_path, typed_path, error);
+}
+
 static bool analyze(const struct analysis *analysis, const char *output, GError **error)
 {
     const char *trace = analysis->trace_path;
+    if (database_is_sqlite(trace)) {
+        if (output || analysis->selection)
+            return error_usage(error, "%s: this is a database, and only a trace can be analyzed",
+                               trace);
+        return summarize(trace, trace, error);
+    }
     g_autofree char *path = output ? g_strdup(output) : database_path_for(trace);
     if (is_same_file(trace, path))
         return error_fail(error, "%s: this is the trace itself; choose another name with -o", path);
-    return analysis_to_file(analysis, path, error);
+    return analysis_to_file(analysis, path, error) &&
+           summarize(path, output ? output : trace, error);
 }
 
 static int run(const struct command *command, int argc, char **argv, GError **error)

@@ -10,6 +10,12 @@
 /* A row for each command, in the order of --help. Each is defined in NAME.c. */
 #define COMMANDS(ROW) \
     ROW(analyze) \
+    ROW(top) \
+    ROW(tree) \
+    ROW(callers) \
+    ROW(callees) \
+    ROW(threads) \
+    ROW(modules) \
     ROW(record) \
     ROW(check) \
     /* end */

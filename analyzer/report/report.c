@@ -7,7 +7,7 @@
 #include "analyzer/store/meta.h"
 #include "config.h"
 
-#define DEFAULT_TRACE "trace.bin"
+#include <string.h>
 
 void report_add_options(struct report *report, GOptionContext *options)
 {
@@ -126,7 +126,7 @@ bool report_open(struct report *report, const char *path, GError **error)
         return error_usage(error, "--csv and --json exclude each other");
     if (report->csv || report->json)
         report->format = report->csv ? TABLE_CSV : TABLE_JSON;
-    report->path = path ? path : DEFAULT_TRACE;
+    report->path = path ? path : REPORT_DEFAULT_TRACE;
     struct selection *selection = &report->selection;
     if (!selection_parse(selection, error) || !open_input(report, error))
         return false;
@@ -137,7 +137,11 @@ bool report_open(struct report *report, const char *path, GError **error)
         return false;
     g_autofree char *stored = meta_text(report->database, "narrowing", error);
     if (stored && selection_inherit(selection, stored, error))
-        report_note(report, "The database is narrowed: it was made with %s.", stored);
+        report_note(report, REPORT_NARROWED, stored);
+    if (query_value(report->database,
+                    "SELECT count(*) FROM anomalies WHERE kind IN ('lost', 'damaged')", error) > 0)
+        report_note(report, "Part of the trace was lost or damaged, so calls may be missing; "
+                            "the table anomalies says more.");
     return !*error;
 }
 
@@ -178,6 +182,23 @@ bool report_narrow(struct report *report, GError **error)
     report->database = narrowed;
     report->is_narrower = false;
     return true;
+}
+
+static void sql_place(sqlite3_context *context, int argc G_GNUC_UNUSED, sqlite3_value **argv)
+{
+    const char *file = (const char *)sqlite3_value_text(argv[0]);
+    const char *line = (const char *)sqlite3_value_text(argv[1]);
+    if (!file)
+        return;
+    const char *slash = strrchr(file, '/');
+    sqlite3_result_text(context, g_strjoin(":", slash ? slash + 1 : file, line, NULL), -1, g_free);
+}
+
+void report_define_place(sqlite3 *database, GError **error)
+{
+    if (sqlite3_create_function(database, "place", 2, SQLITE_UTF8 | SQLITE_DETERMINISTIC, NULL,
+                                sql_place, NULL, NULL) != SQLITE_OK)
+        query_fail(database, error);
 }
 
 void report_clear(struct report *report)

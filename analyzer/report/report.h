@@ -9,8 +9,12 @@
 #ifndef ANALYZER_REPORT_REPORT_H
 #define ANALYZER_REPORT_REPORT_H
 
+#include "analyzer/report/correction.h"
 #include "analyzer/report/table.h"
 #include "analyzer/select/selection.h"
+
+#define REPORT_DEFAULT_TRACE "trace.bin"
+#define REPORT_NARROWED "The database is narrowed: it was made with %s."
 
 typedef struct report {
     bool is_table; /* it takes --csv and --json */
@@ -24,7 +28,8 @@ typedef struct report {
     struct selection selection; /* the options, joined to those that the database was made with */
     bool is_narrower;           /* than the database */
 
-    struct catalog *catalog; /* see report_catalog */
+    struct correction correction; /* for a report that installs one */
+    struct catalog *catalog;      /* see report_catalog */
 } Report;
 
 void report_add_options(struct report *report, GOptionContext *options);
@@ -42,6 +47,9 @@ struct catalog *report_catalog(struct report *report, GError **error);
 
 /* A remark: with a table for people, and otherwise on stderr. */
 void report_note(const struct report *report, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* Gives the connection place(file, line), as in "parse.c:12". Errors stick. */
+void report_define_place(sqlite3 *database, GError **error);
 
 void report_clear(struct report *report);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Report, report_clear)

@@ -26,10 +26,9 @@ static void put_csv_field(const char *field, int column, bool is_terminal)
     sqlite3_free(quoted);
 }
 
-static void print_csv(sqlite3_stmt *statement, GError **error)
+static void print_csv(sqlite3_stmt *statement, int columns, GError **error)
 {
     bool is_terminal = isatty(STDOUT_FILENO);
-    int columns = sqlite3_column_count(statement);
     for (int i = 0; i < columns; i++)
         put_csv_field(sqlite3_column_name(statement, i), i, is_terminal);
     putchar('\n');
@@ -54,10 +53,10 @@ static json_t *json_of_cell(sqlite3_stmt *row, int column)
 }
 
 /* A join may give two columns one name; the second becomes "name:2". */
-static GPtrArray *distinct_keys(sqlite3_stmt *statement)
+static GPtrArray *distinct_keys(sqlite3_stmt *statement, int columns)
 {
     GPtrArray *keys = g_ptr_array_new_with_free_func(g_free);
-    for (int i = 0; i < sqlite3_column_count(statement); i++) {
+    for (int i = 0; i < columns; i++) {
         g_autofree char *name = text_valid(sqlite3_column_name(statement, i));
         char *key = g_strdup(name);
         for (int n = 2; g_ptr_array_find_with_equal_func(keys, key, g_str_equal, NULL); n++) {
@@ -69,11 +68,11 @@ static GPtrArray *distinct_keys(sqlite3_stmt *statement)
     return keys;
 }
 
-static void print_json(sqlite3_stmt *statement, GError **error)
+static void print_json(sqlite3_stmt *statement, int columns, GError **error)
 {
     /* SQLite prints as many digits. */
     size_t flags = JSON_REAL_PRECISION(15) | (isatty(STDOUT_FILENO) ? JSON_ENSURE_ASCII : 0);
-    g_autoptr(GPtrArray) keys = distinct_keys(statement);
+    g_autoptr(GPtrArray) keys = distinct_keys(statement, columns);
     json_t *object = json_object();
     putchar('[');
     for (size_t rows = 0; !ferror(stdout) && query_next(statement, error); rows++) {
@@ -90,12 +89,16 @@ static void print_json(sqlite3_stmt *statement, GError **error)
 bool table_print(sqlite3_stmt *statement, enum table_format format,
                  const struct table_column *columns, GError **error)
 {
+    int count = sqlite3_column_count(statement);
+    while (columns && count &&
+           g_str_has_prefix(sqlite3_column_name(statement, count - 1), "shown_"))
+        count--;
     if (*error || sqlite3_column_count(statement) == 0)
         query_next(statement, error);
     else if (format == TABLE_CSV)
-        print_csv(statement, error);
+        print_csv(statement, count, error);
     else if (format == TABLE_JSON)
-        print_json(statement, error);
+        print_json(statement, count, error);
     else
         table_print_text(statement, columns, error);
     return !*error;

@@ -29,6 +29,7 @@ struct table_column {
 
 /* CSV and JSON hold every column, exactly. Text shows `columns`, which end with a
  * NULL name, but for those with nothing in them; or, if that is NULL, all, exactly.
+ * Beside `columns`, the statement may end with ones named "shown_...", for text alone.
  * Text that would pass the terminal's width loses its middle. Errors stick. */
 bool table_print(sqlite3_stmt *statement, enum table_format format,
                  const struct table_column *columns, GError **error);

@@ -193,5 +193,10 @@ void table_print_text(sqlite3_stmt *statement, const struct table_column *column
         read_row(statement, &layout, cells);
         print_row(&layout, &g_array_index(cells, struct cell, 0), STYLE_PLAIN);
     }
+    bool has_doubt = false;
+    for (size_t i = 0; i < layout.count; i++)
+        has_doubt |= layout.columns[i].has_doubt && layout.columns[i].is_shown;
+    if (has_doubt)
+        terminal_say(STYLE_DIM, "? is unresolved: smaller than the error in the hooks' cost.");
     g_free(layout.columns);
 }

@@ -124,6 +124,9 @@ static bool fill(sqlite3 *database, void *data, GError **error)
     if (!store_profile_finish(store, run->catalog, run->symbols, error) ||
         (analysis->selection && !selection_check(analysis->selection, run->catalog, error)))
         return false;
+    /* A reading that skips sees only part of each thread's and process's life. */
+    if (analysis->earlier)
+        store_load_catalog(analysis->earlier, run->catalog, error);
     store_save_catalog(database, run->catalog, error);
     save_source(database, run, error);
     save_settings(database, analysis, error);

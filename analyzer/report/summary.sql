@@ -1,0 +1,45 @@
+-- What the summary says.
+
+-- query: extent
+SELECT (SELECT ifnull(sum(calls), 0) FROM function_stats),
+       (SELECT count(*) FROM function_stats),
+       (SELECT count(*) FROM threads WHERE kind = 'thread'),
+       (SELECT count(*) FROM threads WHERE kind = 'fiber'),
+       (SELECT count(*) FROM processes WHERE NOT ended_by_exec),
+       (SELECT total(overhead_ns) / sum(self_ns) FROM function_stats);
+
+-- The first process, and any that a signal ended or that failed; those first.
+-- query: endings
+SELECT command, pid, exit_code, signal, signal_thread_id, end_ns - start_ns, ended_by_exec,
+       count(*) OVER (), id
+FROM processes
+WHERE signal IS NOT NULL OR exit_code <> 0
+   OR id = (SELECT id FROM processes ORDER BY ended_by_exec, parent_id IS NOT NULL, start_ns LIMIT 1)
+ORDER BY signal IS NULL, signal_thread_id IS NULL, start_ns, id;
+
+-- The thread that took the signal, or else the process's first with calls open.
+-- query: stopped_thread
+SELECT id, kind || ' ' || coalesce(tid, name, id) || iif(tid IS NULL OR name IS NULL, '', ' (' || name || ')')
+FROM threads
+WHERE process_id = :process AND id = ifnull(:thread, id) AND id IN (SELECT thread_id FROM open_frames)
+ORDER BY id LIMIT 1;
+
+-- Innermost first, with a recursion's frames as one row.
+-- query: stack
+WITH frames AS (
+  SELECT *, depth - row_number() OVER (PARTITION BY function_id, file, line ORDER BY depth) AS run
+  FROM open_frames WHERE thread_id = :thread)
+SELECT name, count(*), place(frames.file, frames.line), max(depth)
+FROM frames JOIN functions ON id = function_id
+GROUP BY function_id, frames.file, frames.line, run
+ORDER BY max(depth) DESC;
+
+-- The gravest kinds first. A kind with many different details shows its first few.
+-- query: anomalies
+SELECT * FROM (
+  SELECT kind, total(count), detail, min(first_at_ns),
+         row_number() OVER (PARTITION BY kind ORDER BY total(count) DESC, detail) AS place,
+         count(*) OVER (PARTITION BY kind)
+  FROM anomalies GROUP BY kind, detail)
+WHERE place <= :most
+ORDER BY kind NOT IN ('lost', 'damaged'), kind LIKE '%cap', kind, place;

@@ -1,0 +1,103 @@
+/* Ranks functions, or families of them. */
+#include "analyzer/report/top.h"
+
+#include "analyzer/report/paths.h"
+#include "analyzer/report/top.sql.h"
+#include "analyzer/store/rows.h"
+#include "formats/text.h"
+
+/* By function id. A family goes by the id of its first member. */
+struct member {
+    uint32_t family;
+    uint32_t open, family_open;
+    int64_t nested_ns, nested_overhead_ns; /* of the family */
+};
+
+/* A member's total holds its outermost calls. Those within another member's count twice. */
+static void find_nesting(void *data, const struct path *path, bool is_entering)
+{
+    struct member *members = data, *member = &members[path->function];
+    struct member *family = &members[member->family];
+    if (is_entering && !member->open && family->family_open) {
+        family->nested_ns += path->total_ns;
+        family->nested_overhead_ns += path->total_overhead_ns;
+    }
+    member->open += is_entering ? 1 : -1;
+    family->family_open += is_entering ? 1 : -1;
+}
+
+static bool measure_nesting(sqlite3 *database, GError **error)
+{
+    g_autoptr(Paths) paths = paths_load(database, 0, error);
+    if (!paths)
+        return false;
+    g_autofree struct member *members = g_new0(struct member, paths->functions);
+    g_autoptr(sqlite3_stmt) kin = query_prepare(
+        database, "SELECT function_id, family FROM kin WHERE family > 0 AND function_id < :end",
+        error);
+    query_bind_integer(kin, ":end", paths->functions);
+    while (query_next(kin, error))
+        members[query_integer(kin, 0)].family = (uint32_t)query_integer(kin, 1);
+    paths_walk(paths, find_nesting, members);
+
+    struct rows *rows = rows_begin(database, "nested", error);
+    for (uint32_t id = 1; id < paths->functions; id++) {
+        if (members[id].nested_ns)
+            ROWS_INTEGERS(rows, id, members[id].nested_ns, members[id].nested_overhead_ns);
+    }
+    return rows_end(rows);
+}
+
+bool top_prepare(sqlite3 *database, bool split, GError **error)
+{
+    query_execute_named(database, top_sql, "families", error);
+    if (!split && query_execute_named(database, top_sql, "join_families", error) &&
+        sqlite3_changes(database) > 0)
+        measure_nesting(database, error);
+    return query_execute_named(database, top_sql, "sum_families", error);
+}
+
+sqlite3_stmt *top_query(sqlite3 *database, const struct top_options *options, GError **error)
+{
+    sqlite3_stmt *top = query_named(database, top_sql, "top", error);
+    query_bind_text(top, ":sort", options->sort);
+    query_bind_integer(top, ":rows", options->rows ? options->rows : -1);
+    query_bind_integer(top, ":split", options->split);
+    return top;
+}
+
+bool top_is_resolved(sqlite3 *database, GError **error)
+{
+    g_autoptr(sqlite3_stmt) verdict = query_named(database, top_sql, "is_resolved", error);
+    return query_next(verdict, error) && query_integer(verdict, 0);
+}
+
+bool top_print(const struct report *report, const struct top_options *options, GError **error)
+{
+    const struct table_column columns[] = {
+        {"self_ns", "self", COLUMN_TIME, .doubt = "unresolved"},
+        {"percent", "share", .kind = COLUMN_PERCENT},
+        {"total_ns", "total", COLUMN_TIME, .doubt = "total_unresolved"},
+        {"calls", "calls", .kind = COLUMN_COUNT},
+        {"p99_ns", "p99", COLUMN_TIME, .is_optional = !g_str_equal(options->sort, "p99")},
+        {"max_ns", "max", COLUMN_TIME, .is_optional = !g_str_equal(options->sort, "max")},
+        {"shown_name", "function", .kind = COLUMN_TEXT},
+        {0},
+    };
+    sqlite3 *database = report->database;
+    top_prepare(database, options->split, error);
+    g_autoptr(sqlite3_stmt) top = top_query(database, options, error);
+    if (!table_print(top, report->format, columns, error) || report->format != TABLE_TEXT)
+        return !*error;
+
+    int64_t all = query_value(database, "SELECT count(*) FROM ranked", error);
+    if (options->rows && all > options->rows)
+        report_note(report, "%d of %s functions; -n 0 shows all.", options->rows,
+                    text_count(all).text);
+    if (query_value(database, "SELECT count(*) FROM kin", error) > 0)
+        report_note(report, "[N] sums N overloads or instances; --split shows each.");
+    if (!top_is_resolved(database, error) && !*error)
+        report_note(report, "The leaders are unresolved, so do not trust this order: "
+                            "'tranalyze advise' tells what to leave untraced.");
+    return !*error;
+}

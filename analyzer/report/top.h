@@ -1,0 +1,21 @@
+/* Ranks functions. Errors stick. */
+#ifndef ANALYZER_REPORT_TOP_H
+#define ANALYZER_REPORT_TOP_H
+
+#include "analyzer/report/report.h"
+
+struct top_options {
+    const char *sort; /* self, total, calls, p99 or max */
+    int rows;         /* 0: all */
+    gboolean split;   /* overloads and a template's instances each get a row */
+};
+
+/* Once for a connection, after correction_install and before the next two. */
+bool top_prepare(sqlite3 *database, bool split, GError **error);
+sqlite3_stmt *top_query(sqlite3 *database, const struct top_options *options, GError **error);
+/* False where the hooks' cost leaves it open which function leads. */
+bool top_is_resolved(sqlite3 *database, GError **error);
+
+bool top_print(const struct report *report, const struct top_options *options, GError **error);
+
+#endif

@@ -1,0 +1,77 @@
+-- The ranking of functions. A family is a template's instances and a name's overloads.
+
+-- Static functions that only share a name stay apart.
+-- query: families
+CREATE TEMP TABLE kin (function_id INTEGER PRIMARY KEY, family);
+CREATE TEMP TABLE nested (family INTEGER PRIMARY KEY, total_ns, total_overhead_ns);
+
+-- Only functions whose name is not theirs alone get a row.
+-- query: join_families
+INSERT INTO kin
+SELECT id, family FROM (
+  SELECT id, min(id) OVER same AS family, count(*) OVER same AS members
+  FROM (
+    SELECT id, name,
+           iif(count(*) OVER (PARTITION BY signature) > 1,
+               coalesce(file, iif(signature = name, id, module_id)), NULL) AS origin
+    FROM functions
+    WHERE name IN (SELECT name FROM function_stats GROUP BY name HAVING count(*) > 1)
+      AND id IN (SELECT function_id FROM function_stats))
+  WINDOW same AS (PARTITION BY name, origin))
+WHERE members > 1;
+
+-- query: sum_families
+CREATE TEMP TABLE ranked AS
+WITH buckets AS (
+  SELECT family, (low_ns + high_ns) / 2 AS middle_ns,
+         sum(calls) OVER (PARTITION BY family ORDER BY low_ns + high_ns) AS so_far,
+         sum(calls) OVER (PARTITION BY family) AS all_calls
+  FROM duration_buckets JOIN kin USING (function_id)
+  WHERE EXISTS (SELECT 1 FROM kin)),
+percentiles AS (
+  SELECT family, min(middle_ns) FILTER (WHERE so_far >= 0.5 * all_calls) AS p50_ns,
+         min(middle_ns) FILTER (WHERE so_far >= 0.99 * all_calls) AS p99_ns
+  FROM buckets GROUP BY family)
+SELECT function_id, 1 AS functions, calls, self_ns, overhead_ns, total_ns, total_overhead_ns,
+       p50_ns, p99_ns, max_ns
+FROM function_stats WHERE function_id NOT IN (SELECT function_id FROM kin)
+UNION ALL
+SELECT family, count(*), sum(calls), sum(self_ns), sum(overhead_ns),
+       sum(stats.total_ns) - ifnull(nested.total_ns, 0),
+       sum(stats.total_overhead_ns) - ifnull(nested.total_overhead_ns, 0),
+       min(percentiles.p50_ns, max(max_ns)), min(percentiles.p99_ns, max(max_ns)), max(max_ns)
+FROM kin
+JOIN function_stats AS stats USING (function_id)
+LEFT JOIN nested USING (family)
+LEFT JOIN percentiles USING (family)
+GROUP BY family;
+
+-- query: top
+WITH leaders AS (
+  SELECT *, CASE :sort WHEN 'self' THEN net(self_ns, overhead_ns)
+                       WHEN 'total' THEN net(total_ns, total_overhead_ns)
+                       WHEN 'calls' THEN calls WHEN 'p99' THEN p99_ns ELSE max_ns END AS weight
+  FROM ranked
+  ORDER BY weight DESC, total_ns DESC, function_id LIMIT :rows)
+SELECT function_id, name, iif(functions = 1, signature, NULL) AS signature, functions, calls,
+       net(self_ns, overhead_ns) AS self_ns,
+       round(100.0 * net(self_ns, overhead_ns)
+             / (SELECT sum(net(self_ns, overhead_ns)) FROM ranked), 2) AS percent,
+       net(total_ns, total_overhead_ns) AS total_ns,
+       p50_ns, p99_ns, max_ns, overhead_ns, total_overhead_ns,
+       margin(overhead_ns) AS error_ns, unresolved(self_ns, overhead_ns) AS unresolved,
+       unresolved(total_ns, total_overhead_ns) AS total_unresolved, file, line,
+       iif(:split, signature, name) || iif(functions > 1, ' [' || functions || ']', '')
+       || iif(count(*) OVER (PARTITION BY iif(:split, signature, name)) > 1,
+              ifnull(' (' || place(file, line) || ')', ''), '') AS shown_name
+FROM leaders JOIN functions ON id = function_id
+ORDER BY weight DESC, leaders.total_ns DESC, function_id;
+
+-- Whether the leader is known: it is resolved, and no unresolved function could well dwarf it.
+-- query: is_resolved
+SELECT ifnull((
+  SELECT NOT unresolved(self_ns, overhead_ns)
+         AND 2 * net(self_ns, overhead_ns) >= (
+           SELECT ifnull(max(net(self_ns, overhead_ns) + margin(overhead_ns)), 0)
+           FROM ranked WHERE unresolved(self_ns, overhead_ns))
+  FROM ranked ORDER BY net(self_ns, overhead_ns) DESC, self_ns DESC LIMIT 1), 1);
