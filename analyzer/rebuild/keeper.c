@@ -280,7 +280,7 @@ void keeper_settle(struct keeper *keeper, uint64_t calls)
                              fanout_detail);
     }
     g_autofree char *call_detail =
-        g_strdup_printf("calls are left out of kept_calls, which holds the %zu longest "
+        g_strdup_printf("calls are left out of kept_calls, which holds at most the %zu longest "
                         "(--max-calls); all totals count them",
                         keeper->max_calls);
     if (keeper->has_dropped)

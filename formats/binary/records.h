@@ -13,13 +13,14 @@ enum {
 
 /* Ticks from the start of the trace to nanoseconds. */
 struct tick_scale {
-    uint64_t ns_per_tick; /* with 32 bits of fraction */
+    uint64_t fraction; /* a tick is fraction / 2^(64 - shift) nanoseconds */
+    unsigned shift;
     uint64_t max_ticks;   /* later is damage; a whole chunk of short records still fits after it */
 };
 
 static inline int64_t tick_scale_ns(const struct tick_scale *scale, uint64_t ticks)
 {
-    return (int64_t)(((unsigned __int128)ticks * scale->ns_per_tick) >> 32);
+    return (int64_t)(((unsigned __int128)(ticks << scale->shift) * scale->fraction) >> 64);
 }
 
 /* The rest of one chunk. */

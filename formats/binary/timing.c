@@ -3,6 +3,9 @@
 
 #include "formats/source.h"
 
+#include <math.h>
+
+/* In the fixed-point form that the length of a tick is worked out in. */
 #define ONE_NS ((uint64_t)1 << 32)
 
 enum {
@@ -91,8 +94,10 @@ struct tick_scale timing_scale(const struct timing *timing, bool ticks_are_ns)
     unsigned __int128 ns_per_tick =
         ticks_are_ns || ticks == 0 ? ONE_NS : (unsigned __int128)span_ns(span) * ONE_NS / ticks;
     ns_per_tick = CLAMP(ns_per_tick, ONE_NS >> 6, ONE_NS * MAX_NS_PER_TICK);
+    unsigned shift = g_bit_storage((uint64_t)(ns_per_tick / ONE_NS));
     return (struct tick_scale){
-        .ns_per_tick = (uint64_t)ns_per_tick,
+        .fraction = (uint64_t)ns_per_tick << (32 - shift),
+        .shift = shift,
         .max_ticks = (uint64_t)((unsigned __int128)(SOURCE_MAX_NS / 2) * ONE_NS / ns_per_tick) / 2,
     };
 }
@@ -116,7 +121,7 @@ struct hook_cost timing_hook_cost(struct timing *timing, const struct tick_scale
         return (struct hook_cost){0};
     for (int part = 0; part < PARTS; part++)
         g_array_sort(costs[part], compare_floats);
-    double ns_per_tick = (double)scale->ns_per_tick / (double)ONE_NS;
+    double ns_per_tick = ldexp((double)scale->fraction, (int)scale->shift - 64);
     return (struct hook_cost){
         .samples = costs[BOTH]->len,
         .inside_ns = quantile(costs[INSIDE], 0.5) * ns_per_tick,
