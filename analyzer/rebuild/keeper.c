@@ -216,9 +216,14 @@ static struct kept_call_row make_row(const struct kept_call *call, uint32_t thre
 }
 
 /* With no cap to choose by, nothing needs to be held. */
-static void emit_at_once(struct keeper *keeper, const struct kept_list *list,
-                         const struct kept_call *call, uint64_t parent_id)
+static bool keeps_all(const struct keeper *keeper)
 {
+    return is_unbounded(keeper->max_calls) && is_unbounded(keeper->max_fanout);
+}
+
+static void emit_at_once(struct keeper *keeper, struct kept_list *list, uint64_t parent_id)
+{
+    const struct kept_call *call = &list->calls[--list->length];
     struct kept_call_row row = make_row(
         call, list->thread, catalog_site(keeper->catalog, call->site)->function, parent_id);
     if (call->depth + 1 < keeper->max_depth)
@@ -226,42 +231,32 @@ static void emit_at_once(struct keeper *keeper, const struct kept_list *list,
     batch_add(keeper->batch, ROW_KEPT_CALL, &row, sizeof row);
 }
 
-void keeper_add(struct keeper *keeper, struct kept_list *list, struct keeper_frame *frame,
-                struct keeper_frame *parent, int64_t busy_ns, enum ended ended)
+static void set_children_due(struct keeper *keeper)
 {
-    size_t depth = stack_height(list->stack, &parent->frame);
-    if (depth >= keeper->max_depth) {
-        parent->child_floor_ns = INT64_MAX;
-        return;
-    }
+    keeper->children_due =
+        keeps_all(keeper) || keeper->held > keeper->budget ? 0 : 2 * keeper->max_fanout;
+}
+
+void keeper_make_room(struct keeper *keeper, struct kept_list *list, struct keeper_frame *frame)
+{
     if (frame->kept_children > keeper->max_fanout)
         limit_fanout(keeper, list, frame);
     if (list->length == list->limit)
         set_limit(keeper, list, list->limit + CLAMP(list->limit / 4, LEAST_GROWTH, MOST_GROWTH));
-    struct kept_call *call = &list->calls[list->length];
-    *call = (struct kept_call){
-        .id = frame->frame.id,
-        .start_ns = frame->frame.start_ns,
-        .busy_ns = busy_ns,
-        .gap_ns = frame_gap_ns(list->stack, &frame->frame),
-        .children_ns = frame->frame.children_ns,
-        .children = frame->frame.children,
-        .site = frame->frame.site,
-        .subtree = list->length + 1 - frame->first_entry,
-        .depth = (uint32_t)depth,
-        .ended = ended,
-        .is_open = list->is_closing,
-    };
-    if (is_unbounded(keeper->max_calls) && is_unbounded(keeper->max_fanout)) {
-        emit_at_once(keeper, list, call, parent->frame.id);
-        return;
-    }
-    list->length++;
-    /* Roots are no call's children. */
-    if (depth > 0 && ++parent->kept_children >= 2 * keeper->max_fanout)
+    set_children_due(keeper);
+}
+
+void keeper_apply_caps(struct keeper *keeper, struct kept_list *list, struct keeper_frame *parent)
+{
+    if (keeps_all(keeper))
+        emit_at_once(keeper, list, parent->frame.id);
+    if (&parent->frame == list->stack->bottom)
+        parent->kept_children = 0; /* Roots are no call's children. */
+    if (parent->kept_children >= 2 * keeper->max_fanout)
         limit_fanout(keeper, list, parent);
     if (keeper->held > keeper->budget)
         limit_calls(keeper, list, &parent->frame);
+    set_children_due(keeper);
 }
 
 void keeper_settle(struct keeper *keeper, uint64_t calls)

@@ -44,8 +44,9 @@ struct kept_list {
 struct keeper {
     int64_t floor_ns; /* the call cap has no room for a call this short */
     size_t max_depth, max_fanout, max_calls;
-    size_t held;   /* the sum of the lists' limits */
-    size_t budget; /* when `held` passes it, the shortest calls go */
+    size_t children_due; /* with so many listed, a frame needs keeper_apply_caps */
+    size_t held;         /* the sum of the lists' limits */
+    size_t budget;       /* when `held` passes it, the shortest calls go */
     bool has_dropped;
     GPtrArray *lists;
     struct catalog *catalog;
@@ -66,18 +67,38 @@ static inline void keeper_enter(const struct kept_list *list, struct keeper_fram
     frame->kept_children = 0;
 }
 
-void keeper_add(struct keeper *keeper, struct kept_list *list, struct keeper_frame *frame,
-                struct keeper_frame *parent, int64_t busy_ns, enum ended ended);
+/* The two slow halves of keeper_leave, before and after it lists a call. */
+void keeper_make_room(struct keeper *keeper, struct kept_list *list, struct keeper_frame *frame);
+void keeper_apply_caps(struct keeper *keeper, struct kept_list *list, struct keeper_frame *parent);
 
 static inline void keeper_leave(struct keeper *keeper, struct kept_list *list,
                                 struct keeper_frame *frame, struct keeper_frame *parent,
-                                int64_t busy_ns, enum ended ended)
+                                size_t depth, int64_t busy_ns, enum ended ended)
 {
-    if (busy_ns > MAX(keeper->floor_ns, parent->child_floor_ns) ||
-        (ended == ENDED_UNFINISHED && list->is_closing))
-        keeper_add(keeper, list, frame, parent, busy_ns, ended);
-    else
+    bool is_open = ended == ENDED_UNFINISHED && list->is_closing;
+    if ((busy_ns <= MAX(keeper->floor_ns, parent->child_floor_ns) && !is_open) ||
+        G_UNLIKELY(depth >= keeper->max_depth)) {
         list->length = frame->first_entry;
+        return;
+    }
+    if (G_UNLIKELY(frame->kept_children > keeper->max_fanout || list->length == list->limit))
+        keeper_make_room(keeper, list, frame);
+    uint32_t length = list->length++;
+    list->calls[length] = (struct kept_call){
+        .id = frame->frame.id,
+        .start_ns = frame->frame.start_ns,
+        .busy_ns = busy_ns,
+        .gap_ns = frame_gap_ns(list->stack, &frame->frame),
+        .children_ns = frame->frame.children_ns,
+        .children = frame->frame.children,
+        .site = frame->frame.site,
+        .subtree = length + 1 - frame->first_entry,
+        .depth = (uint32_t)depth,
+        .ended = ended,
+        .is_open = is_open,
+    };
+    if (G_UNLIKELY(++parent->kept_children >= keeper->children_due))
+        keeper_apply_caps(keeper, list, parent);
 }
 
 /* After every thread has ended. Applies the call cap, and notes what the caps

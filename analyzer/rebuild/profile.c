@@ -36,9 +36,10 @@ static void leave(struct sink *sink, struct stack *stack, struct frame *frame, s
                   int64_t busy_ns, enum ended ended)
 {
     struct thread_profile *thread = stack->data;
+    size_t depth = (size_t)((struct tree_frame *)parent - (struct tree_frame *)stack->bottom);
     tree_leave((struct tree_frame *)frame, (struct tree_frame *)parent, busy_ns);
     keeper_leave(&((struct profile *)sink)->keeper, thread->kept, (struct keeper_frame *)frame,
-                 (struct keeper_frame *)parent, busy_ns, ended);
+                 (struct keeper_frame *)parent, depth, busy_ns, ended);
 }
 
 static void hidden(G_GNUC_UNUSED struct sink *sink, struct stack *stack)
