@@ -123,6 +123,17 @@ static void print_extent(sqlite3_stmt *extent, const char *database_path)
     terminal_say(STYLE_PLAIN, "%s: %s.", database_path, line->str);
 }
 
+static void print_unresolved(sqlite3 *database, GError **error)
+{
+    g_autoptr(GString) clear = g_string_new(NULL);
+    g_autoptr(sqlite3_stmt) row = query_named(database, summary_sql, "clear_leaders", error);
+    while (query_next(row, error))
+        g_string_append_printf(clear, "%s %s (%s)", clear->len ? "," : " Clear of that:",
+                               query_text(row, 0), text_duration(query_integer(row, 1)).text);
+    terminal_say(STYLE_PLAIN, "The hottest functions are unresolved: the hooks drown their work.%s%s",
+                 clear->str, clear->len ? "." : "");
+}
+
 /* Where the hooks drown the leaders, counts are all that can be ranked truthfully. */
 static void print_leaders(sqlite3 *database, bool is_resolved, int rows, GError **error)
 {
@@ -139,8 +150,7 @@ static void print_leaders(sqlite3 *database, bool is_resolved, int rows, GError 
         {0},
     };
     if (!is_resolved)
-        terminal_say(STYLE_PLAIN, "The hottest functions are unresolved: the hooks took more time "
-                                  "than their work, so a ranking by time would be false.");
+        print_unresolved(database, error);
     struct top_options options = {.sort = is_resolved ? "self" : "calls", .rows = rows};
     g_autoptr(sqlite3_stmt) top = top_query(database, &options, error);
     table_print(top, TABLE_TEXT, is_resolved ? by_time : by_calls, error);

@@ -43,3 +43,11 @@ SELECT * FROM (
   FROM anomalies GROUP BY kind, detail)
 WHERE place <= :most
 ORDER BY kind NOT IN ('lost', 'damaged'), kind LIKE '%cap', kind, place;
+
+-- What can be said of the time even where the leaders are unresolved. See top.sql for "ranked".
+-- query: clear_leaders
+SELECT name, net(self_ns, overhead_ns) AS net_ns
+FROM ranked JOIN functions ON id = function_id
+WHERE net_ns > 3 * margin(overhead_ns)
+  AND 10 * net_ns >= (SELECT sum(net(self_ns, overhead_ns)) FROM ranked) AND net_ns > 0
+ORDER BY net_ns DESC LIMIT 3;

@@ -196,7 +196,9 @@ void table_print_text(sqlite3_stmt *statement, const struct table_column *column
     bool has_doubt = false;
     for (size_t i = 0; i < layout.count; i++)
         has_doubt |= layout.columns[i].has_doubt && layout.columns[i].is_shown;
-    if (has_doubt)
+    static bool is_explained;
+    if (has_doubt && !is_explained)
         terminal_say(STYLE_DIM, "? is unresolved: smaller than the error in the hooks' cost.");
+    is_explained |= has_doubt;
     g_free(layout.columns);
 }

@@ -8,7 +8,7 @@
 #include "formats/text.h"
 
 enum {
-    FIGURES_WIDTH = 72, /* what a row needs beside its guides */
+    FIGURES_WIDTH = 64, /* what a row needs beside its guides */
     LEAST_GUIDES = 6,
     MOST_GUIDES = 60,
     MOST_NAMES_IN_RUN = 3,
@@ -16,6 +16,7 @@ enum {
 
 /* A callee with this share of its caller's time continues the caller's run. */
 #define RUN_SHARE 0.9
+#define HOT_SHARE 0.02
 
 /* What is known of the listed branch at one depth, above the present one. */
 struct ancestor {
@@ -92,35 +93,102 @@ bool tree_print(const struct report *report, double least_percent, bool inverted
     return !*error;
 }
 
-/* Joins each run into its first branch. The new names go to `texts`. */
-static void join_runs(struct branches *branches, GStringChunk *texts)
-{
-    struct branch *list = &g_array_index(branches->list, struct branch, 0);
-    g_autofree uint32_t *new_depths = g_new0(uint32_t, branches->list->len + 1);
-    guint kept = 0;
-    for (guint first = 0, last = 0; first < branches->list->len; first = ++last) {
-        while (list[last].children == 1 &&
-               (double)list[last + 1].most_ns >= RUN_SHARE * (double)list[first].most_ns)
-            last++;
-        g_autoptr(GString) name = g_string_new(list[first].name);
-        bool is_long = last - first >= MOST_NAMES_IN_RUN;
-        g_string_append(name, is_long ? " > …" : "");
-        for (guint i = is_long ? last : first + 1; i <= last; i++)
-            g_string_append_printf(name, " > %s", list[i].name);
+/* One row of the hot path: a branch, and those to which it just passes its time on. */
+struct run {
+    guint first, last; /* in the list of branches */
+    guint parent;      /* its parent's `first`, or G_MAXUINT */
+    uint32_t depth;
+};
 
-        struct branch run = list[first];
-        run.name = g_string_chunk_insert(texts, name->str);
-        run.depth = new_depths[run.depth];
-        new_depths[list[last].depth + 1] = run.depth + 1;
-        list[kept++] = run;
+/* A branch's heaviest child comes right after it. */
+static guint run_end(const struct branch *list, guint first)
+{
+    guint last = first;
+    while (list[last].children &&
+           (list[last + 1].name == list[last].name ||
+            (double)list[last + 1].most_ns >= RUN_SHARE * (double)list[first].most_ns))
+        last++;
+    return last;
+}
+
+static char *run_name(const struct branch *list, struct run run)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    for (guint i = run.first; i <= run.last; i++) {
+        if (i == run.first || list[i].name != list[i - 1].name)
+            g_ptr_array_add(names, (char *)list[i].name);
     }
-    g_array_set_size(branches->list, kept);
+    if (names->len > MOST_NAMES_IN_RUN)
+        return g_strdup_printf("%s > … > %s", list[run.first].name, list[run.last].name);
+    g_ptr_array_add(names, NULL);
+    return g_strjoinv(" > ", (char **)names->pdata);
+}
+
+/* Offers the children of a run's last branch; with no run, the roots. */
+static void offer_children(GArray *offered, const GArray *branches, const struct run *run)
+{
+    const struct branch *list = &g_array_index(branches, struct branch, 0);
+    uint32_t depth = run ? list[run->last].depth + 1 : 0;
+    for (guint i = run ? run->last + 1 : 0; i < branches->len && list[i].depth >= depth; i++) {
+        if (list[i].depth > depth)
+            continue;
+        struct run child = {i, run_end(list, i), run ? run->first : G_MAXUINT,
+                            run ? run->depth + 1 : 0};
+        g_array_append_val(offered, child);
+    }
+}
+
+static int compare_places(const void *left, const void *right)
+{
+    return ((const struct run *)left)->first < ((const struct run *)right)->first ? -1 : 1;
+}
+
+/* The heaviest runs, in the order of the tree. */
+static GArray *choose_runs(const GArray *branches, unsigned count)
+{
+    const struct branch *list = &g_array_index(branches, struct branch, 0);
+    GArray *chosen = g_array_new(FALSE, FALSE, sizeof(struct run));
+    g_autoptr(GArray) offered = g_array_new(FALSE, FALSE, sizeof(struct run));
+    offer_children(offered, branches, NULL);
+    while (chosen->len < count && offered->len) {
+        const struct run *runs = &g_array_index(offered, struct run, 0);
+        guint best = 0;
+        for (guint i = 1; i < offered->len; i++) {
+            if (list[runs[i].first].total_ns > list[runs[best].first].total_ns)
+                best = i;
+        }
+        struct run run = runs[best];
+        g_array_remove_index(offered, best);
+        g_array_append_val(chosen, run);
+        offer_children(offered, branches, &run);
+    }
+    g_array_sort(chosen, compare_places);
+    return chosen;
+}
+
+/* Leaves a branch for each chosen run. The new names go to `texts`. */
+static void keep_heaviest_runs(struct branches *branches, unsigned count, GStringChunk *texts)
+{
+    g_autoptr(GArray) all = branches->list;
+    g_autoptr(GArray) chosen = choose_runs(all, count);
+    const struct branch *list = &g_array_index(all, struct branch, 0);
+    const struct run *runs = &g_array_index(chosen, struct run, 0);
+    branches->list = g_array_new(FALSE, FALSE, sizeof(struct branch));
+    for (guint i = 0; i < chosen->len; i++) {
+        struct branch branch = list[runs[i].first];
+        g_autofree char *name = run_name(list, runs[i]);
+        branch.name = g_string_chunk_insert(texts, name);
+        branch.depth = runs[i].depth;
+        branch.is_last = true;
+        for (guint later = i + 1; later < chosen->len; later++)
+            branch.is_last &= runs[later].parent != runs[i].parent;
+        g_array_append_val(branches->list, branch);
+    }
 }
 
 bool tree_print_hot_path(sqlite3 *database, const struct correction *correction, unsigned rows,
                          GError **error)
 {
-    static const double shares[] = {0.02, 0.05, 0.1, 0.15, 0.2, 0.3};
     const struct table_column columns[] = {
         {"total_ns", "total", COLUMN_TIME, .doubt = "unresolved"},
         {"percent", "share", .kind = COLUMN_PERCENT},
@@ -133,23 +201,15 @@ bool tree_print_hot_path(sqlite3 *database, const struct correction *correction,
     double whole_ns = query_next(whole, error) ? sqlite3_column_double(whole, 0) : 0;
     sqlite3_reset(whole);
     /* Half, since the self times, each held at zero or more, add up to more than the roots'. */
-    g_autoptr(Paths) paths = paths_load(database, (int64_t)(whole_ns * shares[0] / 2), error);
+    g_autoptr(Paths) paths = paths_load(database, (int64_t)(whole_ns * HOT_SHARE / 2), error);
     if (!paths)
         return false;
 
-    g_auto(Branches) branches = {0};
-    for (size_t i = 0; i < G_N_ELEMENTS(shares) && (!i || branches.list->len > rows); i++) {
+    g_auto(Branches) branches = branches_grow(paths, correction, HOT_SHARE, false);
+    if (branches.list->len == 0) {
         branches_clear(&branches);
-        branches = branches_grow(paths, correction, shares[i], false);
-        join_runs(&branches, paths->texts);
-        /* Many roots of equal weight: better the first few than none. */
-        if (branches.list->len == 0) {
-            branches_clear(&branches);
-            branches = branches_grow(paths, correction, i ? shares[i - 1] : 0, false);
-            join_runs(&branches, paths->texts);
-            break;
-        }
+        branches = branches_grow(paths, correction, 0, false);
     }
-    g_array_set_size(branches.list, MIN(rows, branches.list->len));
+    keep_heaviest_runs(&branches, rows, paths->texts);
     return print_branches(database, &branches, false, TABLE_TEXT, columns, error);
 }
