@@ -4,10 +4,12 @@
 #include "analyzer/report/correction.sql.h"
 #include "analyzer/store/meta.h"
 
-/* The runtime times its hooks around empty calls. Amid real code they cost more or less:
- * caches and predictors are shared, and a short body runs in the shadow of the clock's
- * reading. Measuring longer does not shrink this part of the error. */
-#define SYSTEMATIC_ERROR 0.3
+/* The runtime times its hooks around empty calls, and measuring longer shrinks neither of
+ * these errors. Amid real code, with caches and predictors shared, they can cost more. */
+#define MAY_COST_MORE 0.3
+/* And they can cost nothing at all: a processor runs a short body while it reads the clock,
+ * so that a chain of multiplications as long as the hooks adds no time to an empty call. */
+#define MAY_COST_LESS 1.0
 
 int64_t correction_net_ns(const struct correction *correction, int64_t time_ns, int64_t overhead_ns)
 {
@@ -64,7 +66,8 @@ struct correction correction_install(sqlite3 *database, bool raw, GError **error
     if (correction.call_ns > 0) {
         double spread = meta_number(database, "hook_spread_ns", error) / correction.call_ns;
         correction.is_on = !raw;
-        correction.error_ratio = SYSTEMATIC_ERROR + CLAMP(spread, 0, 1) + stretch(database, error);
+        double more = MAY_COST_MORE + CLAMP(spread, 0, 1) + stretch(database, error);
+        correction.error_ratio = MAX(more, MAY_COST_LESS);
     }
 
     static const struct {

@@ -128,9 +128,11 @@ static void print_unresolved(sqlite3 *database, GError **error)
     g_autoptr(GString) clear = g_string_new(NULL);
     g_autoptr(sqlite3_stmt) row = query_named(database, summary_sql, "clear_leaders", error);
     while (query_next(row, error))
-        g_string_append_printf(clear, "%s %s (%s)", clear->len ? "," : " Clear of that:",
-                               query_text(row, 0), text_duration(query_integer(row, 1)).text);
-    terminal_say(STYLE_PLAIN, "The hottest functions are unresolved: the hooks drown their work.%s%s",
+        g_string_append_printf(clear, "%s %s (%s)",
+                               clear->len ? "," : " Clear of that:", query_text(row, 0),
+                               text_duration(query_integer(row, 1)).text);
+    terminal_say(STYLE_PLAIN,
+                 "The hottest functions are unresolved: the hooks drown their work.%s%s",
                  clear->str, clear->len ? "." : "");
 }
 

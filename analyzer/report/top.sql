@@ -71,7 +71,7 @@ ORDER BY weight DESC, leaders.total_ns DESC, function_id;
 -- query: is_resolved
 SELECT ifnull((
   SELECT NOT unresolved(self_ns, overhead_ns)
-         AND 2 * net(self_ns, overhead_ns) >= (
+         AND 3 * net(self_ns, overhead_ns) >= (
            SELECT ifnull(max(net(self_ns, overhead_ns) + margin(overhead_ns)), 0)
            FROM ranked WHERE unresolved(self_ns, overhead_ns))
   FROM ranked ORDER BY net(self_ns, overhead_ns) DESC, self_ns DESC LIMIT 1), 1);

@@ -260,8 +260,11 @@ static bool write_over(struct replacement *replacement, GError **error)
         query_execute(database, "PRAGMA synchronous = OFF", error);
     if (status.st_size == 0)
         query_execute(database, NEW_FILE_SETTINGS, error);
+    query_execute(
+        database,
+        "PRAGMA foreign_keys = OFF; PRAGMA secure_delete = FAST; PRAGMA temp_store = MEMORY",
+        error);
     /* EXCLUSIVE waits for readers once; otherwise every spilled page would. */
-    query_execute(database, "PRAGMA foreign_keys = OFF; PRAGMA secure_delete = FAST", error);
     query_execute(database, "BEGIN EXCLUSIVE", error);
     g_autoptr(GPtrArray) attached = drop_own(database, error);
     if (!*error)
