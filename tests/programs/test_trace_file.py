@@ -1,4 +1,5 @@
 """What becomes of trace.bin: between runs, while it is written, and when it cannot grow."""
+import os
 import resource
 import stat
 
@@ -107,3 +108,9 @@ def test_full_disk(workspace, steps):
         pytest.skip("this system does not allow a private mount")
     workspace.run(*in_own_mounts, f"{mount} && cd small && ../program 2000000 && cp trace.bin ..")
     assert_every_call_is_kept_or_counted(workspace, 2000000)
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="needs root")
+def test_program_that_locks_itself_away_from_the_file(workspace):
+    assert "lost" in workspace.run(workspace.compile(SUBJECTS / "privilege_separation.c")).stderr
+    assert_every_call_is_kept_or_counted(workspace, 300000)

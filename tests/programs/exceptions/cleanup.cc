@@ -1,7 +1,8 @@
 /* Destructors run under the frame that owns them, and a rethrow goes on from its catch.
  *
  * also: gcc preload -O0, clang linked -O0, gcc static, clang static, gcc pg,
- *   clang linked -fsanitize=address
+ *   clang linked -fsanitize=address, clang linked -static-libstdc++ -static-libgcc,
+ *   gcc linked -static-libstdc++ -static-libgcc, clang preload -static-libstdc++
  * tree:
  *   main 1
  *     translate 50

@@ -1,0 +1,20 @@
+/* A server closes its descriptors, locks itself into an empty folder and drops root. */
+#include "tests/programs/program.h"
+
+#include <sys/stat.h>
+
+enum {
+    NOBODY = 65534
+};
+
+LEAF(step)
+
+int main(void)
+{
+    closefrom(3);
+    CHECK(mkdir("empty", 0755) == 0 && chroot("empty") == 0 && chdir("/") == 0);
+    CHECK(setuid(NOBODY) == 0);
+    REPEAT (MANY)
+        step();
+    return 0;
+}
