@@ -18,8 +18,13 @@ struct thread_state {
     bool is_suspended;
     bool is_handing_over; /* the top frame made a tail call at hand_over_ns */
     int64_t hand_over_ns;
-    int64_t hand_over_gap_ns; /* the stack's gaps until then */
+    int64_t held_gap_start_ns, held_gap_ns; /* since then; the sink has not been told yet */
     struct anomaly unwound;
+};
+
+struct adoption {
+    uint32_t site;
+    uint64_t id;
 };
 
 struct machine {
@@ -33,7 +38,7 @@ struct machine {
     /* A source that may underflow is first read with no sink, to learn which
      * functions each thread started in. No tree is then ever re-rooted. */
     struct sink *waiting_sink; /* the real one, during that reading */
-    GHashTable *first_stacks;  /* by thread id, a GArray of functions, innermost first */
+    GHashTable *first_stacks;  /* by thread id, a GArray of adoptions, innermost first */
     uint64_t next_adopted_id;
 };
 
@@ -131,15 +136,17 @@ static bool note_underflow(struct machine *machine, struct thread_state *thread,
     if (!machine->waiting_sink)
         return thread->adopted > 0 && function_of(machine->catalog, thread->stack.top) == function;
     void *key = GUINT_TO_POINTER(thread->stack.thread->id);
-    GArray *functions = g_hash_table_lookup(machine->first_stacks, key);
-    if (!functions) {
-        functions = g_array_new(false, false, sizeof function);
-        g_hash_table_insert(machine->first_stacks, key, functions);
+    GArray *adoptions = g_hash_table_lookup(machine->first_stacks, key);
+    if (!adoptions) {
+        adoptions = g_array_new(false, false, sizeof(struct adoption));
+        g_hash_table_insert(machine->first_stacks, key, adoptions);
     }
-    g_array_append_val(functions, function);
+    /* Its id is settled in this reading, which skips no thread. */
+    struct adoption adoption = {catalog_add_site(machine->catalog, function, NOWHERE, NOWHERE)->id,
+                                machine->next_adopted_id++};
+    g_array_append_val(adoptions, adoption);
     /* It stands in for the adopted frame, in case it goes on to make a tail call. */
-    push(machine, thread, catalog_add_site(machine->catalog, function, NOWHERE, NOWHERE)->id,
-         machine->next_adopted_id++, 0, FRAME_ADOPTED);
+    push(machine, thread, adoption.site, adoption.id, 0, FRAME_ADOPTED);
     return true;
 }
 
@@ -223,6 +230,8 @@ static void release_thread(struct machine *machine, struct thread_state *thread)
 
 static void end_thread(struct machine *machine, struct thread_state *thread, enum ended ended)
 {
+    if (height(thread) > 0)
+        thread->stack.thread->end_ns = MAX(thread->stack.thread->end_ns, thread->now_ns);
     if (machine->sink->type->closing)
         machine->sink->type->closing(machine->sink, &thread->stack, ended, thread->now_ns);
     if (ended == ENDED_UNWOUND)
@@ -247,27 +256,29 @@ static struct thread_state *begin_thread(struct machine *machine, const struct e
     thread->now_ns = event->at_ns;
     stack_begin(&thread->stack, machine->sink, catalog_thread(machine->catalog, event->thread),
                 event->at_ns);
-    const GArray *functions =
+    const GArray *adoptions =
         machine->waiting_sink
             ? NULL
             : g_hash_table_lookup(machine->first_stacks, GUINT_TO_POINTER(event->thread));
-    for (; functions && thread->adopted < functions->len; thread->adopted++) {
-        uint32_t function =
-            g_array_index(functions, uint32_t, functions->len - 1 - thread->adopted);
-        push(machine, thread, catalog_add_site(machine->catalog, function, NOWHERE, NOWHERE)->id,
-             machine->next_adopted_id++, 0, FRAME_ADOPTED);
+    for (; adoptions && thread->adopted < adoptions->len; thread->adopted++) {
+        struct adoption adoption =
+            g_array_index(adoptions, struct adoption, adoptions->len - 1 - thread->adopted);
+        push(machine, thread, adoption.site, adoption.id, 0, FRAME_ADOPTED);
     }
     return thread;
 }
 
 /* A tail call that no enter followed went to code that is not traced, and ended
- * its frame then. A gap since then is no part of that frame. */
-static void end_hand_over(struct machine *machine, struct thread_state *thread)
+ * its frame then. So a gap since then waits until it is known whose it is. */
+static void end_hand_over(struct machine *machine, struct thread_state *thread, bool has_target)
 {
-    int64_t gap_ns = thread->stack.gap_ns;
-    thread->stack.gap_ns = thread->hand_over_gap_ns;
-    end_chain(machine, thread, thread->hand_over_ns, ENDED_TAILCALL);
-    thread->stack.gap_ns = gap_ns;
+    thread->is_handing_over = false;
+    if (!has_target)
+        end_chain(machine, thread, thread->hand_over_ns, ENDED_TAILCALL);
+    if (thread->held_gap_ns > 0)
+        stack_add_gap(&thread->stack, machine->sink, thread->held_gap_start_ns,
+                      thread->held_gap_ns);
+    thread->held_gap_ns = 0;
 }
 
 /* Brings the thread up to the event's time. Returns the kind that the event turns out to be. */
@@ -276,14 +287,15 @@ static enum event_kind advance(struct machine *machine, struct thread_state *thr
 {
     enum event_kind kind = event->kind;
     if (thread->is_handing_over && kind != EVENT_SUSPEND && kind != EVENT_TIME) {
-        thread->is_handing_over = false;
-        if (kind == EVENT_ENTER)
-            kind = EVENT_TAIL_ENTER;
-        else
-            end_hand_over(machine, thread);
+        end_hand_over(machine, thread, kind == EVENT_ENTER);
+        kind = kind == EVENT_ENTER ? EVENT_TAIL_ENTER : kind;
     }
     int64_t now_ns = MAX(thread->now_ns, event->at_ns);
-    if (thread->is_suspended)
+    if (thread->held_gap_ns == 0)
+        thread->held_gap_start_ns = thread->now_ns;
+    if (thread->is_suspended && thread->is_handing_over)
+        thread->held_gap_ns += now_ns - thread->now_ns;
+    else if (thread->is_suspended)
         stack_add_gap(&thread->stack, machine->sink, thread->now_ns, now_ns - thread->now_ns);
     thread->is_suspended = kind == EVENT_SUSPEND;
     thread->now_ns = now_ns;
@@ -310,7 +322,6 @@ static void apply(struct machine *machine, struct thread_state *thread, const st
     case EVENT_TAIL_CALL:
         thread->is_handing_over = reach(machine, thread, event->function);
         thread->hand_over_ns = thread->now_ns;
-        thread->hand_over_gap_ns = thread->stack.gap_ns;
         break;
     case EVENT_UNWIND:
         unwind_to(machine, thread,
@@ -338,7 +349,6 @@ static void begin_real_reading(struct machine *machine)
 {
     machine->sink = g_steal_pointer(&machine->waiting_sink);
     machine->catalog->muted = false;
-    machine->next_adopted_id = FIRST_ADOPTED_ID;
     open_set_clear(&machine->open_functions);
     /* Adopted frames are open from the first record, so a seek would miss their ends. */
     if (g_hash_table_size(machine->first_stacks) > 0)

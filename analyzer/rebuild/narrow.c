@@ -147,7 +147,9 @@ static void enter(struct sink *sink, struct stack *stack, struct frame *entered,
         return;
     uint32_t depth = narrow->narrowing.depth;
     unsigned roles = roles_of_site(narrow, entered->site);
-    frame->is_under = parent->is_under || roles & ROLE_UNDER;
+    uint64_t under_call = narrow->narrowing.under_call;
+    frame->is_under =
+        parent->is_under || (under_call ? entered->id == under_call : roles & ROLE_UNDER);
     frame->passes =
         frame->is_under && !(roles & ROLE_HIDDEN) && (depth == 0 || parent->levels < depth);
     frame->levels = parent->levels + frame->passes;

@@ -15,6 +15,7 @@ struct narrowing {
     int64_t to_ns;
     uint32_t depth; /* how many levels pass, counted after hiding; 0: all */
     bool only_under;
+    uint64_t under_call; /* if not 0, the call with this id is under, and no function is */
     /* Each is asked once for each thread or function, and may be NULL. */
     bool (*thread_passes)(void *data, const struct thread *thread);
     unsigned (*function_roles)(void *data, struct function *function);
