@@ -33,37 +33,6 @@ void report_note(const struct report *report, const char *format, ...)
         terminal_warn("%s", text);
 }
 
-static bool meta_is(sqlite3 *database, const char *key, const char *expected)
-{
-    g_autoptr(GError) error = NULL;
-    g_autofree char *value = meta_text(database, key, &error);
-    return g_strcmp0(value, expected) == 0;
-}
-
-static bool was_made_from(sqlite3 *database, const char *trace_path)
-{
-    g_autofree char *identity = meta_file_identity(trace_path);
-    return identity && meta_is(database, "source_identity", identity);
-}
-
-/* It may have been moved along with the database, or renamed by the next run. */
-static char *find_trace(sqlite3 *database, const char *database_path, GError **error)
-{
-    g_autofree char *source = meta_text(database, "source", error);
-    if (!source)
-        return NULL;
-    g_autofree char *folder = g_path_get_dirname(database_path);
-    g_autofree char *name = g_path_get_basename(source);
-    g_autofree char *beside = g_build_filename(folder, name, NULL);
-    const char *places[] = {beside, source};
-    for (size_t i = 0; i < 2 * G_N_ELEMENTS(places); i++) {
-        g_autofree char *path = g_strconcat(places[i / 2], i % 2 ? ".old" : "", NULL);
-        if (was_made_from(database, path))
-            return g_steal_pointer(&path);
-    }
-    return NULL;
-}
-
 static char **symbol_folders_of(sqlite3 *database)
 {
     g_autoptr(GError) error = NULL;
@@ -79,8 +48,8 @@ static bool open_trace(struct report *report, const char *database_path, GError 
     g_autoptr(GError) ignored = NULL;
     g_autoptr(sqlite3) stored =
         database_is_sqlite(database_path) ? database_open(database_path, &ignored) : NULL;
-    if (stored && was_made_from(stored, report->path) && meta_is(stored, "source_growing", "0") &&
-        meta_is(stored, "version", PACKAGE_VERSION)) {
+    if (stored && meta_has_source(stored, report->path, false) &&
+        meta_is(stored, "source_growing", "0") && meta_is(stored, "version", PACKAGE_VERSION)) {
         report->database = g_steal_pointer(&stored);
         return true;
     }
@@ -116,7 +85,7 @@ static bool open_input(struct report *report, GError **error)
     }
     report->database = database_open(path, error);
     if (report->database)
-        report->trace_path = find_trace(report->database, path, error);
+        report->trace_path = meta_find_trace(report->database, path, error);
     return !*error;
 }
 

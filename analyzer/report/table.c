@@ -26,19 +26,6 @@ static void put_csv_field(const char *field, int column, bool is_terminal)
     sqlite3_free(quoted);
 }
 
-static void print_csv(sqlite3_stmt *statement, int columns, GError **error)
-{
-    bool is_terminal = isatty(STDOUT_FILENO);
-    for (int i = 0; i < columns; i++)
-        put_csv_field(sqlite3_column_name(statement, i), i, is_terminal);
-    putchar('\n');
-    while (!ferror(stdout) && query_next(statement, error)) {
-        for (int i = 0; i < columns; i++)
-            put_csv_field(query_text(statement, i), i, is_terminal);
-        putchar('\n');
-    }
-}
-
 static json_t *json_of_cell(sqlite3_stmt *row, int column)
 {
     int type = sqlite3_column_type(row, column);
@@ -68,22 +55,68 @@ static GPtrArray *distinct_keys(sqlite3_stmt *statement, int columns)
     return keys;
 }
 
-static void print_json(sqlite3_stmt *statement, int columns, GError **error)
+struct table_stream {
+    sqlite3_stmt *statement;
+    int columns;
+    bool is_terminal;
+    size_t rows;
+    GPtrArray *keys; /* for JSON; else NULL */
+    json_t *object;
+};
+
+static struct table_stream *begin(sqlite3_stmt *statement, int columns, enum table_format format)
 {
-    /* SQLite prints as many digits. */
-    size_t flags = JSON_REAL_PRECISION(15) | (isatty(STDOUT_FILENO) ? JSON_ENSURE_ASCII : 0);
-    g_autoptr(GPtrArray) keys = distinct_keys(statement, columns);
-    json_t *object = json_object();
-    putchar('[');
-    for (size_t rows = 0; !ferror(stdout) && query_next(statement, error); rows++) {
-        for (guint i = 0; i < keys->len; i++)
-            json_object_set_new(object, keys->pdata[i], json_of_cell(statement, (int)i));
-        fputs(rows ? ",\n " : "", stdout);
-        json_dumpf(object, stdout, flags);
+    struct table_stream *stream = g_new(struct table_stream, 1);
+    *stream = (struct table_stream){
+        .statement = statement, .columns = columns, .is_terminal = isatty(STDOUT_FILENO)};
+    if (format == TABLE_JSON) {
+        stream->keys = distinct_keys(statement, columns);
+        stream->object = json_object();
     }
-    json_decref(object);
-    /* A list that was cut short must not read as whole. */
-    puts(*error ? "" : "]");
+    for (int i = 0; i < columns && format == TABLE_CSV; i++)
+        put_csv_field(sqlite3_column_name(statement, i), i, stream->is_terminal);
+    putchar(format == TABLE_JSON ? '[' : '\n');
+    return stream;
+}
+
+struct table_stream *table_begin(sqlite3_stmt *statement, enum table_format format)
+{
+    return begin(statement, sqlite3_column_count(statement), format);
+}
+
+void table_put_row(struct table_stream *stream)
+{
+    if (!stream->keys) {
+        for (int i = 0; i < stream->columns; i++)
+            put_csv_field(query_text(stream->statement, i), i, stream->is_terminal);
+        putchar('\n');
+        return;
+    }
+    for (int i = 0; i < stream->columns; i++)
+        json_object_set_new(stream->object, stream->keys->pdata[i],
+                            json_of_cell(stream->statement, i));
+    fputs(stream->rows++ ? ",\n " : "", stdout);
+    /* SQLite prints as many digits. */
+    json_dumpf(stream->object, stdout,
+               JSON_REAL_PRECISION(15) | (stream->is_terminal ? JSON_ENSURE_ASCII : 0));
+}
+
+void table_end(struct table_stream *stream, bool is_whole)
+{
+    if (stream->keys) {
+        /* A list that was cut short must not read as whole. */
+        puts(is_whole ? "]" : "");
+        g_ptr_array_unref(stream->keys);
+        json_decref(stream->object);
+    }
+    g_free(stream);
+}
+
+static void print_rows(struct table_stream *stream, GError **error)
+{
+    while (!ferror(stdout) && query_next(stream->statement, error))
+        table_put_row(stream);
+    table_end(stream, !*error);
 }
 
 bool table_print(sqlite3_stmt *statement, enum table_format format,
@@ -95,10 +128,8 @@ bool table_print(sqlite3_stmt *statement, enum table_format format,
         count--;
     if (*error || sqlite3_column_count(statement) == 0)
         query_next(statement, error);
-    else if (format == TABLE_CSV)
-        print_csv(statement, count, error);
-    else if (format == TABLE_JSON)
-        print_json(statement, count, error);
+    else if (format != TABLE_TEXT)
+        print_rows(begin(statement, count, format), error);
     else
         table_print_text(statement, columns, error);
     return !*error;

@@ -5,6 +5,7 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #include <xxhash.h>
@@ -75,4 +76,43 @@ char *meta_file_identity(const char *path)
     return g_strdup_printf("%jd %jd.%09ld %016" PRIx64, (intmax_t)status.st_size,
                            (intmax_t)status.st_mtim.tv_sec, status.st_mtim.tv_nsec,
                            XXH3_64bits(start, (size_t)size_bytes));
+}
+
+bool meta_is(sqlite3 *database, const char *key, const char *expected)
+{
+    g_autoptr(GError) error = NULL;
+    g_autofree char *value = meta_text(database, key, &error);
+    return g_strcmp0(value, expected) == 0;
+}
+
+bool meta_has_source(sqlite3 *database, const char *trace_path, bool may_be_copy)
+{
+    g_autofree char *identity = meta_file_identity(trace_path);
+    g_autoptr(GError) error = NULL;
+    g_autofree char *stored = meta_text(database, "source_identity", &error);
+    if (!identity || !stored)
+        return false;
+    /* A finished recording is known by its size and header, so a copy of it will do. */
+    bool is_copy = meta_is(database, "source_format", "binary") &&
+                   meta_is(database, "source_growing", "0") &&
+                   strncmp(identity, stored, strcspn(identity, " ") + 1) == 0 &&
+                   g_str_has_suffix(stored, strrchr(identity, ' '));
+    return strcmp(identity, stored) == 0 || (is_copy && may_be_copy);
+}
+
+char *meta_find_trace(sqlite3 *database, const char *database_path, GError **error)
+{
+    g_autofree char *source = meta_text(database, "source", error);
+    if (!source)
+        return NULL;
+    g_autofree char *folder = g_path_get_dirname(database_path);
+    g_autofree char *name = g_path_get_basename(source);
+    g_autofree char *beside = g_build_filename(folder, name, NULL);
+    const char *places[] = {beside, source};
+    for (size_t i = 0; i < 2 * G_N_ELEMENTS(places); i++) {
+        g_autofree char *path = g_strconcat(places[i / 2], i % 2 ? ".old" : "", NULL);
+        if (meta_has_source(database, path, true))
+            return g_steal_pointer(&path);
+    }
+    return NULL;
 }

@@ -16,4 +16,13 @@ double meta_number(sqlite3 *database, const char *key, GError **error);
 /* A text that changes when the file does. NULL for what is not a readable, regular file. */
 char *meta_file_identity(const char *path);
 
+bool meta_is(sqlite3 *database, const char *key, const char *expected);
+
+/* Whether that file is the trace that the database was made from. */
+bool meta_has_source(sqlite3 *database, const char *trace_path, bool may_be_copy);
+
+/* That trace, or NULL. It may have been moved or copied along with the database, or
+ * renamed by the next run. */
+char *meta_find_trace(sqlite3 *database, const char *database_path, GError **error);
+
 #endif
