@@ -22,7 +22,7 @@ AC_SUBST([WARNING_CFLAGS])
 
 PKG_CHECK_MODULES([XXHASH], [libxxhash >= 0.8])
 PKG_CHECK_MODULES([GLIB], [glib-2.0 >= 2.68])
-PKG_CHECK_MODULES([SQLITE], [sqlite3 >= 3.35])
+PKG_CHECK_MODULES([SQLITE], [sqlite3 >= 3.38])
 PKG_CHECK_MODULES([DW], [libdw libelf zlib])
 PKG_CHECK_MODULES([JANSSON], [jansson >= 2.13])
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [],

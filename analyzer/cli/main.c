@@ -14,9 +14,13 @@
     ROW(tree) \
     ROW(callers) \
     ROW(callees) \
+    ROW(slow) \
+    ROW(replay) \
     ROW(threads) \
     ROW(modules) \
+    ROW(sql) \
     ROW(record) \
+    ROW(dump) \
     ROW(check) \
     /* end */
 

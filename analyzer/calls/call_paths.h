@@ -1,0 +1,24 @@
+/* Sums by path what ran within one call, or beside it. */
+#ifndef ANALYZER_CALLS_CALL_PATHS_H
+#define ANALYZER_CALLS_CALL_PATHS_H
+
+#include "analyzer/calls/call.h"
+#include "analyzer/calls/trace_input.h"
+
+struct path {
+    uint32_t thread, function;
+    int64_t calls, total_ns, self_ns;
+    struct path *parent, *first_child, *next_sibling;
+};
+
+/* Each gives an array of struct path, parents before children, or NULL on an error. */
+
+/* The first path is the call itself. */
+GArray *call_paths_within(const struct trace_input *input, const struct call *call, GError **error);
+/* What the other threads ran from its start to its end. */
+GArray *call_paths_beside(const struct trace_input *input, const struct call *call, GError **error);
+
+/* NULL if there is none; `parent` may be NULL. */
+const struct path *path_child(const struct path *parent, uint32_t function);
+
+#endif

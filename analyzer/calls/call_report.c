@@ -1,0 +1,74 @@
+/* The input of replay and slow, and the words in which both name things. */
+#include "analyzer/calls/call_report.h"
+
+#include "analyzer/calls/calls.sql.h"
+#include "analyzer/calls/constraints.h"
+
+#include <inttypes.h>
+
+struct trace_input *call_report_open(struct report *report, const char *path, GError **error)
+{
+    if (!report_open(report, path, error) || !report_catalog(report, error))
+        return NULL;
+    if (!report->trace_path)
+        report_note(report, "The trace is gone, so this is from kept_calls: the calls that the "
+                            "caps left out are missing, and their time is their callers' own.");
+    return trace_input_open(report->database, report->catalog, report->trace_path,
+                            &report->selection, error);
+}
+
+sqlite3_stmt *call_report_row(const struct trace_input *input, const char *name, GError **error)
+{
+    return query_named(input->database, calls_sql, name, error);
+}
+
+void call_report_bind(sqlite3_stmt *row, const struct trace_input *input, const struct call *call)
+{
+    sqlite3_reset(row);
+    for (int column = 0; column <= CALL_COLUMNS; column++) {
+        int64_t value = call_column(call, call_column_at(column));
+        if (column == NAME_COLUMN)
+            sqlite3_bind_text(row, column + 1, trace_input_function(input, call->function_id)->name,
+                              -1, SQLITE_STATIC);
+        else if (call_column_at(column) == CALL_ENDED)
+            sqlite3_bind_text(row, column + 1, ended_name((enum ended)value), -1, SQLITE_STATIC);
+        else if (value == UNKNOWN)
+            sqlite3_bind_null(row, column + 1);
+        else
+            sqlite3_bind_int64(row, column + 1, value);
+    }
+}
+
+char *call_report_thread(const struct catalog *catalog, int64_t id)
+{
+    const struct thread *thread = catalog_thread(catalog, (uint32_t)id);
+    const struct process *process = catalog_process(catalog, thread->process);
+    GString *text = g_string_new(thread->is_fiber ? "fiber" : "thread");
+    if (thread->tid != UNKNOWN && !thread->is_fiber)
+        g_string_append_printf(text, thread->name ? " %" PRId64 " (" : " %" PRId64, thread->tid);
+    else if (!thread->name)
+        g_string_append_printf(text, " #%" PRId64, id);
+    if (thread->name)
+        g_string_append_printf(text, g_str_has_suffix(text->str, "(") ? "%s)" : " %s",
+                               thread->name);
+    if (catalog->processes->len > 2 && process->pid != UNKNOWN)
+        g_string_append_printf(text, " of process %" PRId64, process->pid);
+    return g_string_free(text, FALSE);
+}
+
+struct number_text call_report_moment(const struct catalog *catalog, int64_t thread_id,
+                                      int64_t at_ns)
+{
+    enum {
+        NS_PER_US = 1000,
+        NS_PER_MS = 1000000
+    };
+    const struct thread *thread = catalog_thread(catalog, (uint32_t)thread_id);
+    struct number_text moment;
+    if (catalog_process(catalog, thread->process)->end_ns < NS_PER_MS)
+        g_snprintf(moment.text, sizeof moment.text, "%" PRId64 "ns", at_ns);
+    else
+        g_snprintf(moment.text, sizeof moment.text, "%" PRId64 ".%03" PRId64 "ms",
+                   at_ns / NS_PER_MS, at_ns % NS_PER_MS / NS_PER_US);
+    return moment;
+}

@@ -1,0 +1,23 @@
+/* What the reports of single calls share. */
+#ifndef ANALYZER_CALLS_CALL_REPORT_H
+#define ANALYZER_CALLS_CALL_REPORT_H
+
+#include "analyzer/calls/call.h"
+#include "analyzer/calls/trace_input.h"
+#include "analyzer/report/report.h"
+#include "formats/text.h"
+
+/* report_open, and then its trace; if that is gone, its kept calls, and says so. */
+struct trace_input *call_report_open(struct report *report, const char *path, GError **error);
+
+/* A statement of calls.sql whose first parameters are the columns of all_calls. */
+sqlite3_stmt *call_report_row(const struct trace_input *input, const char *name, GError **error);
+void call_report_bind(sqlite3_stmt *row, const struct trace_input *input, const struct call *call);
+
+/* "thread 4012 (worker)", and its process if there are several. Not yet printable. */
+char *call_report_thread(const struct catalog *catalog, int64_t id);
+/* A moment of that thread, in a form that --from takes. */
+struct number_text call_report_moment(const struct catalog *catalog, int64_t thread_id,
+                                      int64_t at_ns);
+
+#endif

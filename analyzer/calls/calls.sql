@@ -1,0 +1,34 @@
+-- What the commands that show single calls ask of the database.
+
+-- query: kept calls
+SELECT id, thread_id, parent_id, function_id, depth,
+       start_ns, duration_ns, gap_ns, self_ns, ended_code
+FROM kept_call_rows
+ORDER BY parent_id, thread_id, start_ns, duration_ns, id;
+
+-- query: kept call
+SELECT id, thread_id, parent_id, function_id, depth,
+       start_ns, duration_ns, gap_ns, self_ns, ended_code
+FROM kept_call_rows
+WHERE id = :id;
+
+-- query: busy threads
+SELECT thread_id, sum(calls)
+FROM thread_function_stats
+GROUP BY thread_id
+HAVING sum(calls) > :calls;
+
+-- query: median
+SELECT p50_ns, calls FROM function_stats WHERE function_id = :function;
+
+-- query: replay row
+SELECT ? AS id, ? AS thread_id, ? AS parent_id, ? AS function_id, ? AS name, ? AS depth,
+       ? AS start_ns, ? AS duration_ns, ? AS gap_ns, ? AS self_ns, ? AS ended,
+       :calls AS calls, :repeats AS repeats, :rounds AS rounds;
+
+-- query: slow row
+SELECT ? AS id, ? AS thread_id, ? AS parent_id, ? AS function_id, ? AS name, ? AS depth,
+       ? AS start_ns, ? AS duration_ns, ? AS gap_ns, ? AS self_ns, ? AS ended,
+       :stack AS stack, :median_id AS median_id, :median_ns AS median_ns,
+       :cause AS cause, :cause_extra_ns AS cause_extra_ns,
+       :other_thread_id AS other_thread_id, :other_path AS other_path, :other_ns AS other_ns;

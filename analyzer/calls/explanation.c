@@ -1,0 +1,149 @@
+/* Picks from a call's paths, and from those beside it, the few worth showing. */
+#include "analyzer/calls/explanation.h"
+
+/* A cause holds at least one part in so many of the call's extra time. */
+enum {
+    CAUSE_PARTS = 10
+};
+
+static int by_extra(gconstpointer left, gconstpointer right)
+{
+    return (cause_extra_ns(left) > cause_extra_ns(right)) -
+           (cause_extra_ns(left) < cause_extra_ns(right));
+}
+
+/* The least first. */
+static GArray *causes_beneath(const struct cause *cause, int64_t least_ns)
+{
+    GArray *causes = g_array_new(FALSE, FALSE, sizeof(struct cause));
+    for (const struct path *path = cause->path->first_child; path; path = path->next_sibling) {
+        if (path->total_ns < least_ns)
+            continue;
+        struct cause child = {path, path_child(cause->usual, path->function), cause->path,
+                              cause->level + 1};
+        if (cause_extra_ns(&child) >= least_ns)
+            g_array_append_val(causes, child);
+    }
+    g_array_sort(causes, by_extra);
+    return causes;
+}
+
+static void find_causes(GArray *causes, const struct path *root, const struct path *usual)
+{
+    g_autoptr(GArray) pending = g_array_new(FALSE, FALSE, sizeof(struct cause));
+    struct cause cause = {.path = root, .usual = usual};
+    int64_t least_ns = MAX(cause_extra_ns(&cause) / CAUSE_PARTS, 1);
+    g_array_append_val(pending, cause);
+    while (pending->len > 0) {
+        cause = g_array_index(pending, struct cause, pending->len - 1);
+        g_array_set_size(pending, pending->len - 1);
+        g_autoptr(GArray) beneath = causes_beneath(&cause, least_ns);
+        struct cause *only = beneath->len == 1 ? &g_array_index(beneath, struct cause, 0) : NULL;
+        /* A function that only passes the time on shares its callee's line. */
+        if (cause.above && only && cause_own_extra_ns(&cause) < least_ns &&
+            cause_extra_ns(&cause) - cause_extra_ns(only) < least_ns) {
+            only->above = cause.above;
+            only->level = cause.level;
+        } else {
+            g_array_append_val(causes, cause);
+        }
+        g_array_append_vals(pending, beneath->data, beneath->len);
+    }
+}
+
+const struct cause *explanation_main_cause(const struct explanation *explanation)
+{
+    const struct cause *causes = &g_array_index(explanation->causes, struct cause, 0);
+    guint last = 0;
+    while (last + 1 < explanation->causes->len && causes[last + 1].above == causes[last].path &&
+           cause_extra_ns(&causes[last + 1]) > cause_extra_ns(causes) / 2)
+        last++;
+    return &causes[last];
+}
+
+/* The deepest path that holds most of the root's time. */
+static const struct path *main_path(const struct path *root)
+{
+    const struct path *path = root;
+    for (const struct path *child = root->first_child; child;) {
+        bool holds_most = child->total_ns > root->total_ns / 2;
+        path = holds_most ? child : path;
+        child = holds_most ? child->first_child : child->next_sibling;
+    }
+    return path;
+}
+
+static guint hash_path(gconstpointer key)
+{
+    guint hash = 0;
+    for (const struct path *path = key; path; path = path->parent)
+        hash = hash * 31 + path->function;
+    return hash;
+}
+
+static gboolean paths_equal(gconstpointer left_key, gconstpointer right_key)
+{
+    const struct path *left = left_key, *right = right_key;
+    for (; left && right && left->function == right->function; left = left->parent)
+        right = right->parent;
+    return !left && !right;
+}
+
+static int by_interest(gconstpointer left_bystander, gconstpointer right_bystander)
+{
+    const struct bystander *left = left_bystander, *right = right_bystander;
+    if (left->threads != right->threads)
+        return left->threads < right->threads ? -1 : 1;
+    return (left->path->total_ns < right->path->total_ns) -
+           (left->path->total_ns > right->path->total_ns);
+}
+
+static void find_bystanders(GArray *bystanders, const GArray *paths)
+{
+    g_autoptr(GHashTable) places = g_hash_table_new(hash_path, paths_equal);
+    const struct path *all = &g_array_index(paths, struct path, 0);
+    for (guint i = 0; i < paths->len;) {
+        /* A thread's paths come together, and its greatest root stands for it. */
+        const struct path *root = &all[i];
+        for (; i < paths->len && all[i].thread == root->thread; i++)
+            root = !all[i].parent && all[i].total_ns > root->total_ns ? &all[i] : root;
+        if (root->total_ns == 0)
+            continue;
+        struct bystander bystander = {main_path(root), 1};
+        guint place = GPOINTER_TO_UINT(g_hash_table_lookup(places, bystander.path));
+        if (place) {
+            g_array_index(bystanders, struct bystander, place - 1).threads++;
+        } else {
+            g_array_append_val(bystanders, bystander);
+            g_hash_table_insert(places, (void *)bystander.path, GUINT_TO_POINTER(bystanders->len));
+        }
+    }
+    g_array_sort(bystanders, by_interest);
+}
+
+bool explanation_find(struct explanation *explanation, const struct trace_input *input,
+                      const struct call *call, const GArray *usual, GError **error)
+{
+    *explanation = (struct explanation){
+        .causes = g_array_new(FALSE, FALSE, sizeof(struct cause)),
+        .bystanders = g_array_new(FALSE, FALSE, sizeof(struct bystander)),
+        .paths_within = call_paths_within(input, call, error),
+    };
+    if (*error)
+        return false;
+    find_causes(explanation->causes, &g_array_index(explanation->paths_within, struct path, 0),
+                usual ? &g_array_index(usual, struct path, 0) : NULL);
+    if (input->catalog->threads->len > 2)
+        explanation->paths_beside = call_paths_beside(input, call, error);
+    if (explanation->paths_beside)
+        find_bystanders(explanation->bystanders, explanation->paths_beside);
+    return !*error;
+}
+
+void explanation_clear(struct explanation *explanation)
+{
+    g_clear_pointer(&explanation->causes, g_array_unref);
+    g_clear_pointer(&explanation->bystanders, g_array_unref);
+    g_clear_pointer(&explanation->paths_within, g_array_unref);
+    g_clear_pointer(&explanation->paths_beside, g_array_unref);
+}

@@ -1,0 +1,47 @@
+/* Why a call was slow: where it took the time that the median call did not, and
+ * what the other threads ran meanwhile. */
+#ifndef ANALYZER_CALLS_EXPLANATION_H
+#define ANALYZER_CALLS_EXPLANATION_H
+
+#include "analyzer/calls/call_paths.h"
+
+/* A path within the call that holds a good part of its extra time. */
+struct cause {
+    const struct path *path;
+    const struct path *usual; /* the same in the median call, or NULL */
+    const struct path *above; /* the previous cause on the way to it; NULL for the call itself */
+    unsigned level;           /* how many causes lie on that way */
+};
+
+/* Threads that spent most of the time in the same path. */
+struct bystander {
+    const struct path *path; /* of the first */
+    size_t threads;
+};
+
+typedef struct explanation {
+    GArray *causes;     /* as a tree from the call itself, the greatest branch first */
+    GArray *bystanders; /* those with the least company first: a pool's idle threads are alike */
+    GArray *paths_within, *paths_beside;
+} Explanation;
+
+/* `usual` is from call_paths_within for the median call. With NULL, all time is extra. */
+bool explanation_find(struct explanation *explanation, const struct trace_input *input,
+                      const struct call *call, const GArray *usual, GError **error);
+void explanation_clear(struct explanation *explanation);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Explanation, explanation_clear)
+
+/* The deepest cause that holds most of the extra time. */
+const struct cause *explanation_main_cause(const struct explanation *explanation);
+
+static inline int64_t cause_extra_ns(const struct cause *cause)
+{
+    return cause->path->total_ns - (cause->usual ? cause->usual->total_ns : 0);
+}
+
+static inline int64_t cause_own_extra_ns(const struct cause *cause)
+{
+    return cause->path->self_ns - (cause->usual ? cause->usual->self_ns : 0);
+}
+
+#endif

@@ -1,0 +1,289 @@
+/* For people, a paragraph for each slow call; as CSV or JSON, a row. */
+#include "analyzer/calls/slow_report.h"
+
+#include "analyzer/calls/call_report.h"
+#include "analyzer/calls/explanation.h"
+#include "analyzer/report/terminal.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+enum {
+    SHOWN_BYSTANDERS = 5,
+    /* How many names of a path people see at its start and at its end. */
+    STACK_HEAD = 3,
+    STACK_TAIL = 8,
+    PATH_HEAD = 1,
+    PATH_TAIL = 3,
+    LEAST_TEXT_WIDTH = 30,
+};
+
+/* What a slow call is set against. */
+struct baseline {
+    int64_t function_id;
+    int64_t calls;
+    int64_t median_ns;
+    int64_t median_id; /* UNKNOWN with the trace gone: kept calls are no fair sample */
+    GArray *paths;     /* of the median call; NULL until needed */
+};
+
+struct entry {
+    const struct trace_input *input;
+    const struct slow_call *slow;
+    const struct baseline *baseline;
+    bool is_compared; /* with the median call */
+    struct explanation explanation;
+};
+
+static GPtrArray *names_of_stack(const struct entry *entry)
+{
+    GPtrArray *names = g_ptr_array_new();
+    for (size_t i = 0; i < entry->slow->stack_length; i++) {
+        uint32_t function = entry->slow->stack[i];
+        g_ptr_array_add(names, function ? (char *)trace_input_function(entry->input, function)->name
+                                        : "...");
+    }
+    return names;
+}
+
+/* From beneath `above`, or from the root, to `path`. */
+static GPtrArray *names_of_path(const struct entry *entry, const struct path *above,
+                                const struct path *path)
+{
+    int length = 0;
+    for (const struct path *step = path; step != above; step = step->parent)
+        length++;
+    GPtrArray *names = g_ptr_array_new();
+    g_ptr_array_set_size(names, length);
+    for (; path != above; path = path->parent)
+        names->pdata[--length] = (char *)trace_input_function(entry->input, path->function)->name;
+    return names;
+}
+
+/* Each frees `names`. */
+static char *join_all(GPtrArray *names)
+{
+    g_ptr_array_add(names, NULL);
+    char *text = g_strjoinv(";", (char **)names->pdata);
+    g_ptr_array_unref(names);
+    return text;
+}
+
+static char *join_ends(GPtrArray *names, guint head, guint tail)
+{
+    if (names->len > head + 1 + tail) {
+        g_ptr_array_remove_range(names, head, names->len - head - 1 - tail);
+        names->pdata[head] = "...";
+    }
+    g_ptr_array_add(names, NULL);
+    char *text = g_strjoinv(" > ", (char **)names->pdata);
+    g_ptr_array_unref(names);
+    return text;
+}
+
+static void bind_row(const struct entry *entry, sqlite3_stmt *row)
+{
+    const struct explanation *explanation = &entry->explanation;
+    const struct cause *cause = explanation_main_cause(explanation);
+    const struct path *other =
+        explanation->bystanders->len
+            ? g_array_index(explanation->bystanders, struct bystander, 0).path
+            : NULL;
+    g_autofree char *stack = join_all(names_of_stack(entry));
+    g_autofree char *cause_path = join_all(names_of_path(entry, NULL, cause->path));
+    g_autofree char *other_path = other ? join_all(names_of_path(entry, NULL, other)) : NULL;
+    call_report_bind(row, entry->input, &entry->slow->call);
+    query_bind_text(row, ":stack", stack);
+    query_bind_integer(row, ":median_id", entry->baseline->median_id);
+    query_bind_integer(row, ":median_ns", entry->baseline->median_ns);
+    query_bind_text(row, ":cause", cause_path);
+    query_bind_integer(row, ":cause_extra_ns",
+                       entry->is_compared ? cause_extra_ns(cause) : UNKNOWN);
+    query_bind_integer(row, ":other_thread_id", other ? other->thread : UNKNOWN);
+    query_bind_text(row, ":other_path", other_path);
+    query_bind_integer(row, ":other_ns", other ? other->total_ns : UNKNOWN);
+}
+
+static void print_title(const struct entry *entry, guint rank)
+{
+    const struct call *call = &entry->slow->call;
+    const struct catalog *catalog = entry->input->catalog;
+    g_autofree char *thread = call_report_thread(catalog, call->thread_id);
+    g_autoptr(GString) title = g_string_new(text_duration(call_busy_ns(call)).text);
+    double times = (double)call_busy_ns(call) / (double)entry->baseline->median_ns;
+    if (entry->baseline->median_ns > 0 && times >= 10)
+        g_string_append_printf(title, ", %s times the median", text_count((int64_t)times).text);
+    else if (entry->baseline->median_ns > 0 && times >= 1.1)
+        g_string_append_printf(title, ", %.1f times the median", times);
+    if (call->ended == ENDED_UNWOUND || call->ended == ENDED_UNFINISHED)
+        g_string_append_printf(title, ", %s", ended_name((enum ended)call->ended));
+    terminal_say(STYLE_BOLD, "%u. %s, at %s in %s", rank, title->str,
+                 call_report_moment(catalog, call->thread_id, call->start_ns).text, thread);
+    g_autofree char *stack = join_ends(names_of_stack(entry), STACK_HEAD, STACK_TAIL);
+    terminal_say(STYLE_PLAIN, "   %s", stack);
+}
+
+static void append_cell(GString *line, const char *cell)
+{
+    enum {
+        CELL_WIDTH = 10
+    };
+    g_string_append_printf(line, "%*s%s", (int)(CELL_WIDTH - MIN(text_width(cell), CELL_WIDTH - 1)),
+                           "", cell);
+}
+
+static void append_extra(GString *line, int64_t extra_ns)
+{
+    g_autofree char *cell =
+        g_strconcat(extra_ns < 0 ? "-" : "+", text_duration(ABS(extra_ns)).text, NULL);
+    append_cell(line, extra_ns ? cell : "0");
+}
+
+static void print_line(GString *line, enum style style, const char *last_cell)
+{
+    size_t width = terminal_width();
+    g_autofree char *inert = text_inert(last_cell);
+    g_autofree char *text =
+        text_shortened(inert, MAX(width - MIN(width, text_width(line->str) + 2), LEAST_TEXT_WIDTH));
+    g_string_append_printf(line, "  %s", text);
+    terminal_put(style, line->str);
+    putchar('\n');
+    g_string_assign(line, " ");
+}
+
+static void print_causes(const struct entry *entry)
+{
+    static const char *const compared[] = {"extra", "of it own", "calls", "in median", NULL};
+    static const char *const alone[] = {"time", "of it own", "calls", NULL};
+    g_autoptr(GString) line = g_string_new(" ");
+    for (const char *const *heading = entry->is_compared ? compared : alone; *heading; heading++)
+        append_cell(line, *heading);
+    print_line(line, STYLE_DIM, "where");
+
+    for (guint i = 0; i < entry->explanation.causes->len; i++) {
+        const struct cause *cause = &g_array_index(entry->explanation.causes, struct cause, i);
+        if (entry->is_compared) {
+            append_extra(line, cause_extra_ns(cause));
+            append_extra(line, cause_own_extra_ns(cause));
+        } else {
+            append_cell(line, text_duration(cause->path->total_ns).text);
+            append_cell(line, text_duration(cause->path->self_ns).text);
+        }
+        append_cell(line, text_count(cause->path->calls).text);
+        if (entry->is_compared)
+            append_cell(line, text_count(cause->usual ? cause->usual->calls : 0).text);
+        g_string_append_printf(line, "%*s", 2 * (int)cause->level, "");
+        g_autofree char *where =
+            join_ends(names_of_path(entry, cause->above, cause->path), PATH_HEAD, PATH_TAIL);
+        print_line(line, STYLE_PLAIN, where);
+    }
+}
+
+static void print_bystanders(const struct entry *entry)
+{
+    const GArray *bystanders = entry->explanation.bystanders;
+    if (bystanders->len > 0)
+        terminal_say(STYLE_DIM, "   meanwhile");
+    g_autoptr(GString) line = g_string_new(" ");
+    size_t unshown = 0;
+    for (guint i = 0; i < bystanders->len; i++) {
+        const struct bystander *other = &g_array_index(bystanders, struct bystander, i);
+        if (i >= SHOWN_BYSTANDERS) {
+            unshown += other->threads;
+            continue;
+        }
+        g_autofree char *thread = call_report_thread(entry->input->catalog, other->path->thread);
+        g_autofree char *where =
+            join_ends(names_of_path(entry, NULL, other->path), PATH_HEAD, PATH_TAIL);
+        g_autofree char *text = other->threads > 1 ? g_strdup_printf("%s and %zu more: %s", thread,
+                                                                     other->threads - 1, where)
+                                                   : g_strdup_printf("%s: %s", thread, where);
+        append_cell(line, text_duration(other->path->total_ns).text);
+        print_line(line, STYLE_PLAIN, text);
+    }
+    if (unshown > 0)
+        terminal_say(STYLE_DIM, "   other threads, not shown: %zu", unshown);
+}
+
+static void print_baseline(const struct trace_input *input, const struct baseline *baseline)
+{
+    const char *signature = trace_input_function(input, baseline->function_id)->signature;
+    if (baseline->calls == 1)
+        terminal_say(STYLE_PLAIN, "%s: 1 call", signature);
+    else if (baseline->median_ns != UNKNOWN)
+        terminal_say(STYLE_PLAIN, "%s: %s calls, median %s", signature,
+                     text_count(baseline->calls).text, text_duration(baseline->median_ns).text);
+    else
+        terminal_say(STYLE_PLAIN, "%s", signature);
+}
+
+static void find_baseline(struct baseline *baseline, const struct trace_input *input,
+                          const struct slow_call *slow, GError **error)
+{
+    *baseline = (struct baseline){slow->call.function_id, (int64_t)slow->calls,
+                                  call_busy_ns(&slow->median), slow->median.id, NULL};
+    if (!input->is_kept_calls)
+        return;
+    g_autoptr(sqlite3_stmt) stored = call_report_row(input, "median", error);
+    query_bind_integer(stored, ":function", baseline->function_id);
+    bool is_stored = query_next(stored, error);
+    baseline->median_id = UNKNOWN;
+    baseline->median_ns = is_stored ? query_integer(stored, 0) : UNKNOWN;
+    baseline->calls = is_stored ? query_integer(stored, 1) : UNKNOWN;
+}
+
+static void free_baseline(void *baseline)
+{
+    g_clear_pointer(&((struct baseline *)baseline)->paths, g_array_unref);
+    g_free(baseline);
+}
+
+static bool explain(struct entry *entry, struct baseline *baseline, GError **error)
+{
+    const struct slow_call *slow = entry->slow;
+    entry->baseline = baseline;
+    entry->is_compared =
+        baseline->median_id != UNKNOWN && call_busy_ns(&slow->call) > baseline->median_ns;
+    if (entry->is_compared && !baseline->paths)
+        baseline->paths = call_paths_within(entry->input, &slow->median, error);
+    return !*error && explanation_find(&entry->explanation, entry->input, &slow->call,
+                                       entry->is_compared ? baseline->paths : NULL, error);
+}
+
+bool slow_report_print(const struct trace_input *input, const GArray *calls,
+                       enum table_format format, GError **error)
+{
+    g_autoptr(GHashTable) baselines =
+        g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, free_baseline);
+    g_autoptr(sqlite3_stmt) row = call_report_row(input, "slow row", error);
+    struct table_stream *stream = row && format != TABLE_TEXT ? table_begin(row, format) : NULL;
+    int64_t function_id = 0;
+    for (guint i = 0; i < calls->len && !*error && !ferror(stdout); i++) {
+        struct entry entry = {.input = input, .slow = &g_array_index(calls, struct slow_call, i)};
+        struct baseline *baseline = g_hash_table_lookup(baselines, &entry.slow->call.function_id);
+        if (!baseline) {
+            baseline = g_new(struct baseline, 1);
+            find_baseline(baseline, input, entry.slow, error);
+            g_hash_table_insert(baselines, &baseline->function_id, baseline);
+        }
+        if (explain(&entry, baseline, error) && stream) {
+            bind_row(&entry, row);
+            if (query_next(row, error))
+                table_put_row(stream);
+        } else if (!*error) {
+            if (baseline->function_id != function_id) {
+                fputs(i ? "\n" : "", stdout);
+                print_baseline(input, baseline);
+            }
+            function_id = baseline->function_id;
+            putchar('\n');
+            print_title(&entry, i + 1);
+            print_causes(&entry);
+            print_bystanders(&entry);
+        }
+        explanation_clear(&entry.explanation);
+    }
+    if (stream)
+        table_end(stream, !*error);
+    return !*error;
+}

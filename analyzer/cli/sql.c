@@ -1,0 +1,41 @@
+/* tranalyze sql: runs any SQL on the database, with all_calls. */
+#include "analyzer/calls/all_calls.h"
+#include "analyzer/cli/command.h"
+#include "analyzer/report/report.h"
+
+#include <stdio.h>
+
+static bool run_statements(const struct report *report, const char *sql, GError **error)
+{
+    while (*sql && !ferror(stdout)) {
+        g_autoptr(sqlite3_stmt) statement = NULL;
+        if (sqlite3_prepare_v2(report->database, sql, -1, &statement, &sql) != SQLITE_OK)
+            return query_fail(report->database, error);
+        /* Blanks and comments make no statement. */
+        if (statement && !table_print(statement, report->format, NULL, error))
+            return false;
+    }
+    return true;
+}
+
+static int run(const struct command *command, int argc, char **argv, GError **error)
+{
+    g_auto(Report) report = {.is_table = true};
+    g_autoptr(GOptionContext) options = command_options(command, NULL);
+    report_add_options(&report, options);
+    if (!command_parse(command, options, &argc, &argv, 1, 2, error))
+        return ERROR_USAGE;
+    if (!report_open(&report, argc > 2 ? argv[2] : NULL, error) || !report_narrow(&report, error))
+        return ERROR_FAILED;
+    if (all_calls_register(report.database, report.trace_path) != SQLITE_OK)
+        query_fail(report.database, error);
+    return !*error && run_statements(&report, argv[1], error) ? 0 : ERROR_FAILED;
+}
+
+const struct command sql_command = {
+    .name = "sql",
+    .arguments = "QUERY [FILE]",
+    .summary = "Run any SQL on the database; all_calls has every call of the trace",
+    .example = "tranalyze sql 'SELECT name, start_ns FROM all_calls WHERE duration_ns > 1e6'",
+    .run = run,
+};
