@@ -20,4 +20,5 @@ include tests/part.am
 dist-hook:
 	find '$(distdir)/tests/unit' -type f ! -name '*.*' -delete
 	find '$(distdir)' \( -name __pycache__ -o -name '.*_cache' -o -name .deps \
-		-o -name .dirstamp -o -name '*.o' -o -name '*~' \) -prune -exec rm -rf {} +
+		-o -name .dirstamp -o -name node_modules -o -name '*.o' -o -name '*~' \) \
+		-prune -exec rm -rf {} +
