@@ -78,6 +78,13 @@ void paths_free(struct paths *paths)
     g_free(paths);
 }
 
+bool paths_are_capped(sqlite3 *database, GError **error)
+{
+    return query_value(database,
+                       "SELECT count(*) FROM anomalies WHERE kind IN ('depth_cap', 'node_cap')",
+                       error) > 0;
+}
+
 void paths_walk(const struct paths *paths, paths_visitor *visit, void *data)
 {
     for (uint32_t at = paths->nodes[0].first_child; at;) {

@@ -26,6 +26,9 @@ void paths_free(struct paths *paths);
 typedef struct paths Paths;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Paths, paths_free)
 
+/* Whether some paths were folded into their ancestors. */
+bool paths_are_capped(sqlite3 *database, GError **error);
+
 /* Visits each path on the way down to its children, and again on the way back. */
 typedef void paths_visitor(void *data, const struct path *path, bool is_entering);
 void paths_walk(const struct paths *paths, paths_visitor *visit, void *data);

@@ -1,6 +1,7 @@
 /* Finds or builds the database that a report reads, and the trace that goes with it. */
 #include "analyzer/report/report.h"
 
+#include "analyzer/report/stored_narrowing.h"
 #include "analyzer/report/terminal.h"
 #include "analyzer/store/analysis.h"
 #include "analyzer/store/catalog_tables.h"
@@ -124,10 +125,8 @@ struct catalog *report_catalog(struct report *report, GError **error)
     return report->catalog;
 }
 
-bool report_narrow(struct report *report, GError **error)
+static sqlite3 *analyze_narrowed(struct report *report, GError **error)
 {
-    if (!report->is_narrower)
-        return true;
     sqlite3 *stored = report->database;
     g_auto(GStrv) folders = symbol_folders_of(stored);
     struct analysis analysis = {
@@ -140,14 +139,18 @@ bool report_narrow(struct report *report, GError **error)
         .selection = &report->selection,
         .earlier = stored,
     };
-    if (*error)
-        return false;
-    if (!report->trace_path)
-        return error_fail(error, "%s: narrowing needs its trace, which is gone", report->path);
-    sqlite3 *narrowed = analysis_to_memory(&analysis, error);
+    return *error ? NULL : analysis_to_memory(&analysis, error);
+}
+
+bool report_narrow(struct report *report, GError **error)
+{
+    if (!report->is_narrower)
+        return true;
+    sqlite3 *narrowed = report->trace_path ? analyze_narrowed(report, error)
+                                           : stored_narrowing_apply(report, error);
     if (!narrowed)
         return false;
-    sqlite3_close_v2(stored);
+    sqlite3_close_v2(report->database);
     report->database = narrowed;
     report->is_narrower = false;
     return true;

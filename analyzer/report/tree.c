@@ -85,9 +85,7 @@ bool tree_print(const struct report *report, double least_percent, bool inverted
         report_note(report, "Hidden: %s branch%s under %g%%, with %s in all; --min 0 shows them.",
                     text_count(branches.hidden).text, branches.hidden == 1 ? "" : "es",
                     least_percent, text_duration(branches.hidden_ns).text);
-    if (query_value(report->database,
-                    "SELECT count(*) FROM anomalies WHERE kind IN ('depth_cap', 'node_cap')",
-                    error) > 0)
+    if (paths_are_capped(report->database, error))
         report_note(report, "Paths past a cap count as their nearest ancestor's self time; "
                             "analyze with --max-depth 0 --max-nodes 0 to see them.");
     return !*error;
