@@ -3,6 +3,7 @@
 #include "analyzer/report/terminal.h"
 #include "config.h"
 
+#include <errno.h>
 #include <locale.h>
 #include <stdio.h>
 #include <string.h>
@@ -82,8 +83,12 @@ int main(int argc, char **argv)
     setlocale(LC_CTYPE, "");
     g_autoptr(GError) error = NULL;
     int status = run(argc, argv, &error);
-    if (!error && (fflush(stdout) != 0 || ferror(stdout)))
+    if (!error && (fflush(stdout) != 0 || ferror(stdout))) {
+        /* A reader that has had enough, where SIGPIPE is ignored. */
+        if (errno == EPIPE)
+            return ERROR_FAILED;
         error_system(&error, "standard output", "write");
+    }
     if (!error)
         return status;
     terminal_warn("%s", error->message);

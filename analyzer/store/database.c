@@ -1,6 +1,6 @@
-/* A new database is built aside with no journal, and renamed. One that exists is
- * changed in a single transaction, which leaves the user's tables untouched and
- * lets SQLite keep faith with every other connection. */
+/* A database is built in a draft, with no journal. If its name is free, the draft takes
+ * it. Otherwise its tables are copied in one short transaction, which leaves the user's
+ * tables untouched and lets SQLite keep faith with every other connection. */
 #include "analyzer/store/database.h"
 
 #include "analyzer/store/draft.h"
@@ -58,7 +58,8 @@ static sqlite3 *connect_to(const char *path, const char *file_system, GError **e
     g_autofree char *name =
         path ? g_strconcat(g_path_is_absolute(path) ? "" : "./", path, NULL) : g_strdup(":memory:");
     g_autoptr(sqlite3) database = NULL;
-    if (sqlite3_open_v2(name, &database, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX,
+    if (sqlite3_open_v2(name, &database,
+                        SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX | SQLITE_OPEN_URI,
                         file_system) != SQLITE_OK) {
         errno = sqlite3_system_errno(database);
         error_system(error, path ? path : name, "open it");
@@ -90,7 +91,6 @@ static bool check_ours(sqlite3 *database, const char *path, bool replacing, GErr
 
 sqlite3 *database_open(const char *path, GError **error)
 {
-    draft_wait(path);
     g_autoptr(sqlite3) database = connect_to(path, NULL, error);
     return database && check_ours(database, path, false, error) ? g_steal_pointer(&database) : NULL;
 }
@@ -153,13 +153,6 @@ static bool create_and_fill(sqlite3 *database, database_filler *fill, void *data
     return !*error;
 }
 
-struct replacement {
-    const char *path;
-    const char *const *traces;
-    database_filler *fill;
-    void *data;
-};
-
 static const int ending_signals[] = {SIGINT, SIGTERM, SIGHUP};
 static sigset_t deferred; /* those of them that database_replace is holding back */
 
@@ -195,23 +188,57 @@ static void defer_signals(void)
 /* auto_vacuum makes the file shrink with its contents, and forget the earlier trace. */
 #define NEW_FILE_SETTINGS "PRAGMA page_size = 16384; PRAGMA auto_vacuum = FULL;"
 
-static bool write_new(struct replacement *replacement, struct draft *draft, GError **error)
+static bool write_draft(const struct draft *draft, database_filler *fill, void *data,
+                        GError **error)
 {
-    mode_t mask = umask(0077);
-    umask(mask);
-    if (!restrict_access(draft->path, DEFFILEMODE & ~mask, replacement->traces, error))
-        return false;
     g_autoptr(sqlite3) database = connect_to(draft->path, "unix-none", error);
     if (!database)
         return false;
     sqlite3_progress_handler(database, STEPS_BETWEEN_SIGNAL_CHECKS, is_interrupted, NULL);
     /* Only pages that were there before go to a journal, so this one stays empty. */
-    return query_execute(database,
-                         "PRAGMA journal_mode = MEMORY; PRAGMA synchronous = OFF;" NEW_FILE_SETTINGS
-                         "BEGIN",
-                         error) &&
-           create_and_fill(database, replacement->fill, replacement->data, error) &&
-           query_execute(database, "COMMIT", error) && draft_publish(draft, error);
+    query_execute(database, "PRAGMA journal_mode = MEMORY; PRAGMA synchronous = OFF", error);
+    if (query_execute(database, NEW_FILE_SETTINGS "BEGIN", error) &&
+        create_and_fill(database, fill, data, error) && query_execute(database, "COMMIT", error))
+        return true;
+
+    /* The user knows it by the name that it was to get. */
+    g_autofree char *name = g_path_get_basename(draft->path);
+    if (g_str_has_prefix((*error)->message, name)) {
+        g_autoptr(GError) failure = g_steal_pointer(error);
+        error_fail(error, "%s%s", draft->target, failure->message + strlen(name));
+    }
+    return false;
+}
+
+static bool publish(struct draft *draft, const char *const *traces, GError **error)
+{
+    mode_t mask = umask(0077);
+    umask(mask);
+    return restrict_access(draft->path, DEFFILEMODE & ~mask, traces, error) &&
+           draft_publish(draft, error);
+}
+
+/* Runs each statement that a query of replace.sql spells out. */
+static bool execute_results(sqlite3 *database, const char *query, GError **error)
+{
+    g_autoptr(GString) script = g_string_new(NULL);
+    g_autoptr(sqlite3_stmt) row = query_named(database, replace_sql, query, error);
+    while (query_next(row, error))
+        g_string_append(script, query_text(row, 0));
+    return query_execute(database, script->str, error);
+}
+
+static bool copy_tables(sqlite3 *database, void *data G_GNUC_UNUSED, GError **error)
+{
+    return execute_results(database, "copy_own", error);
+}
+
+static void attach_draft(sqlite3 *database, const struct draft *draft, GError **error)
+{
+    g_autofree char *escaped = g_uri_escape_string(draft->path, NULL, FALSE);
+    g_autoptr(sqlite3_stmt) attach = query_named(database, replace_sql, "attach", error);
+    query_bind_text(attach, ":path", escaped);
+    query_next(attach, error);
 }
 
 /* Drops the product's tables and views. Returns the SQL of what the user had hung on them. */
@@ -223,14 +250,7 @@ static GPtrArray *drop_own(sqlite3 *database, GError **error)
     g_autoptr(sqlite3_stmt) theirs = query_named(database, replace_sql, "attached", error);
     while (query_next(theirs, error))
         g_ptr_array_add(attached, g_strdup(query_text(theirs, 0)));
-
-    sqlite3_str *drops = sqlite3_str_new(database);
-    g_autoptr(sqlite3_stmt) own = query_named(database, replace_sql, "own", error);
-    while (query_next(own, error))
-        sqlite3_str_appendf(drops, "DROP %s \"%w\";", query_text(own, 0), query_text(own, 1));
-    char *sql = sqlite3_str_finish(drops);
-    query_execute(database, sql ? sql : "", error);
-    sqlite3_free(sql);
+    execute_results(database, "drop_own", error);
     return attached;
 }
 
@@ -243,16 +263,15 @@ static bool holds_users_work(sqlite3 *database, GError **error)
     return query_next(count, error) && query_integer(count, 0) > 0;
 }
 
-static bool write_over(struct replacement *replacement, GError **error)
+static bool write_over(const struct draft *draft, const char *const *traces, GError **error)
 {
     struct stat status;
-    g_autoptr(sqlite3) database = open_to_replace(replacement->path, error);
+    g_autoptr(sqlite3) database = open_to_replace(draft->target, error);
     if (!database)
         return false;
-    if (stat(replacement->path, &status) != 0)
-        return error_system(error, replacement->path, "examine it");
-    if (!restrict_access(replacement->path, status.st_mode & ACCESSPERMS, replacement->traces,
-                         error))
+    if (stat(draft->target, &status) != 0)
+        return error_system(error, draft->target, "examine it");
+    if (!restrict_access(draft->target, status.st_mode & ACCESSPERMS, traces, error))
         return false;
 
     sqlite3_progress_handler(database, STEPS_BETWEEN_SIGNAL_CHECKS, is_interrupted, NULL);
@@ -260,15 +279,13 @@ static bool write_over(struct replacement *replacement, GError **error)
         query_execute(database, "PRAGMA synchronous = OFF", error);
     if (status.st_size == 0)
         query_execute(database, NEW_FILE_SETTINGS, error);
-    query_execute(
-        database,
-        "PRAGMA foreign_keys = OFF; PRAGMA secure_delete = FAST; PRAGMA temp_store = MEMORY",
-        error);
+    query_execute(database, "PRAGMA foreign_keys = OFF; PRAGMA secure_delete = FAST", error);
+    attach_draft(database, draft, error);
     /* EXCLUSIVE waits for readers once; otherwise every spilled page would. */
     query_execute(database, "BEGIN EXCLUSIVE", error);
     g_autoptr(GPtrArray) attached = drop_own(database, error);
     if (!*error)
-        create_and_fill(database, replacement->fill, replacement->data, error);
+        create_and_fill(database, copy_tables, NULL, error);
     for (guint i = 0; i < attached->len && !*error; i++) {
         g_autoptr(sqlite3_stmt) create = query_prepare(database, attached->pdata[i], error);
         query_next(create, error);
@@ -286,14 +303,17 @@ static bool write_over(struct replacement *replacement, GError **error)
 bool database_replace(const char *path, const char *const *traces, database_filler *fill,
                       void *data, GError **error)
 {
-    struct replacement replacement = {.path = path, .traces = traces, .fill = fill, .data = data};
+    /* A refusal should come before the long work. */
+    if (exists(path))
+        sqlite3_close_v2(open_to_replace(path, error));
+    if (*error)
+        return false;
     struct draft draft;
     signal(SIGXFSZ, SIG_IGN);
     bool done = draft_begin(&draft, path, error);
     defer_signals();
-    if (done)
-        done =
-            exists(path) ? write_over(&replacement, error) : write_new(&replacement, &draft, error);
+    done = done && write_draft(&draft, fill, data, error) &&
+           (exists(path) ? write_over(&draft, traces, error) : publish(&draft, traces, error));
     draft_end(&draft);
     pthread_sigmask(SIG_UNBLOCK, &deferred, NULL);
     sigemptyset(&deferred);

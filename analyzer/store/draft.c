@@ -5,11 +5,10 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-#define DRAFT_SUFFIX "-draft"
 
 static bool still_named(int descriptor, const char *path)
 {
@@ -20,7 +19,10 @@ static bool still_named(int descriptor, const char *path)
 
 bool draft_begin(struct draft *draft, const char *target, GError **error)
 {
-    *draft = (struct draft){g_strconcat(target, DRAFT_SUFFIX, NULL), target, -1};
+    const char *slash = strrchr(target, '/');
+    const char *name = slash ? slash + 1 : target;
+    char *path = g_strdup_printf("%.*s.%s.tranalyze", (int)(name - target), target, name);
+    *draft = (struct draft){path, target, -1};
     for (;;) {
         int descriptor = open(draft->path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
         bool created = descriptor >= 0;
@@ -45,16 +47,6 @@ bool draft_begin(struct draft *draft, const char *target, GError **error)
         close(descriptor);
         if (*error)
             return false;
-    }
-}
-
-void draft_wait(const char *target)
-{
-    g_autofree char *path = g_strconcat(target, DRAFT_SUFFIX, NULL);
-    int descriptor = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
-    if (descriptor >= 0) {
-        flock(descriptor, LOCK_SH);
-        close(descriptor);
     }
 }
 

@@ -12,8 +12,6 @@ struct draft {
 
 /* Waits for another run's draft of the same target, and clears away a dead run's. */
 bool draft_begin(struct draft *draft, const char *target, GError **error);
-/* Waits until no run is writing that target. */
-void draft_wait(const char *target);
 bool draft_publish(struct draft *draft, GError **error);
 /* Deletes it unless it was published. */
 void draft_end(struct draft *draft);
