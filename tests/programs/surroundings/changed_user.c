@@ -8,20 +8,11 @@
  *   work 1
  *     step 300000
  */
-#include "tests/programs/program.h"
+#include "tests/programs/surroundings/work.h"
 
 enum {
     NOBODY = 65534
 };
-
-LEAF(step)
-
-TRACED void *work(void *unused)
-{
-    REPEAT (MANY)
-        step();
-    return unused;
-}
 
 int main(void)
 {

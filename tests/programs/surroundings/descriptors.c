@@ -8,18 +8,9 @@
  *   work 1
  *     step 300000
  */
-#include "tests/programs/program.h"
+#include "tests/programs/surroundings/work.h"
 
 #include <sys/stat.h>
-
-LEAF(step)
-
-TRACED void *work(void *unused)
-{
-    REPEAT (MANY)
-        step();
-    return unused;
-}
 
 int main(void)
 {

@@ -5,16 +5,7 @@
  *   work 1
  *     step 300000
  */
-#include "tests/programs/program.h"
-
-LEAF(step)
-
-TRACED void *work(void *unused)
-{
-    REPEAT (MANY)
-        step();
-    return unused;
-}
+#include "tests/programs/surroundings/work.h"
 
 int main(void)
 {
