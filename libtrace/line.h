@@ -3,7 +3,7 @@
 #ifndef LIBTRACE_LINE_H
 #define LIBTRACE_LINE_H
 
-#include <limits.h>
+#include <linux/limits.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
