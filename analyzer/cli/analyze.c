@@ -4,6 +4,7 @@
 #include "analyzer/report/summary.h"
 #include "analyzer/store/analysis.h"
 
+#include <string.h>
 #include <sys/stat.h>
 
 static bool is_same_file(const char *left_path, const char *right_path)
@@ -73,6 +74,9 @@ static int run(const struct command *command, int argc, char **argv, GError **er
     if (!command_parse(command, options, &argc, &argv, 1, INT_MAX, error) ||
         !selection_parse(&selection, error))
         return 0;
+    if (!strpbrk(argv[1], "./") && !g_file_test(argv[1], G_FILE_TEST_EXISTS))
+        return (argc > 2 ? error_usage : error_fail)(
+            error, "%s: no such file or command; 'tranalyze --help' lists the commands", argv[1]);
     if (argc > 2)
         return error_usage(error, "%s: traces are analyzed one at a time", argv[2]);
 

@@ -21,7 +21,7 @@ static int run(const struct command *command, int argc, char **argv, GError **er
          "How many functions of each module (5; 0 is all)", "N"},
         {0},
     };
-    struct timed_report timed = {entries, 0, check_options, print, &functions};
+    struct timed_report timed = {entries, 0, check_options, print, .data = &functions};
     return timed_report_run(&timed, command, argc, argv, error);
 }
 

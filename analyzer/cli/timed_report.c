@@ -16,7 +16,7 @@ static void print_footnotes(const struct report *report, GError **error)
 int timed_report_run(const struct timed_report *timed, const struct command *command, int argc,
                      char **argv, GError **error)
 {
-    g_auto(Report) report = {.is_table = true};
+    g_auto(Report) report = {.is_table = true, .reads_only_paths = timed->reads_only_paths};
     gboolean raw = FALSE;
     const GOptionEntry entries[] = {
         {"raw", 0, 0, G_OPTION_ARG_NONE, &raw, "Leave the hooks' cost in the times", NULL},

@@ -12,6 +12,7 @@ struct timed_report {
     bool (*check_options)(void *data, GError **error);
     bool (*print)(struct report *report, char **arguments, void *data, GError **error);
     void *data;
+    bool reads_only_paths; /* as in struct report */
 };
 
 /* The whole of such a command's `run`: also --raw, --csv, --json, narrowing and footnotes. */

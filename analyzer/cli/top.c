@@ -36,7 +36,7 @@ static int run(const struct command *command, int argc, char **argv, GError **er
          "A row for each overload and template instance", NULL},
         {0},
     };
-    struct timed_report timed = {entries, 0, check_options, print, &options};
+    struct timed_report timed = {entries, 0, check_options, print, .data = &options};
     int status = timed_report_run(&timed, command, argc, argv, error);
     g_free((char *)options.sort);
     return status;

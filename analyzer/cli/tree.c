@@ -37,7 +37,8 @@ static int run(const struct command *command, int argc, char **argv, GError **er
          "Start from where the time is spent, and branch to the callers", NULL},
         {0},
     };
-    struct timed_report timed = {entries, 0, check_options, print, &options};
+    struct timed_report timed = {entries, 0,        check_options,
+                                 print,   &options, .reads_only_paths = true};
     int status = timed_report_run(&timed, command, argc, argv, error);
     g_free(options.least);
     return status;

@@ -26,7 +26,8 @@ SELECT function_id, name, signature, sites.file, sites.line, calls,
        iif(is_recursive, NULL, round(min(100, 100.0 * net(raw_ns, total_overhead_ns) / (SELECT whole_ns FROM whole)),
                                      2)) AS percent,
        total_overhead_ns, unresolved(raw_ns, total_overhead_ns) AS unresolved, is_recursive,
-       place(sites.file, sites.line) AS shown_place,
+       iif(NOT :callers AND sites.file IN (SELECT file FROM functions WHERE id IN ids),
+           CAST(sites.line AS TEXT), place(sites.file, sites.line)) AS shown_place,
        ifnull(iif(min(function_id) OVER namesakes < max(function_id) OVER namesakes,
                   signature, name), '(start of a thread)')
        || iif(is_recursive, ' (recursion)', '') AS shown_name

@@ -142,12 +142,30 @@ static sqlite3 *analyze_narrowed(struct report *report, GError **error)
     return *error ? NULL : analysis_to_memory(&analysis, error);
 }
 
+static sqlite3 *make_narrowed(struct report *report, GError **error)
+{
+    const char *obstacle = stored_narrowing_obstacle(report, error);
+    bool is_whole = meta_is(report->database, "narrowing", NULL);
+    if (!obstacle && is_whole && report->reads_only_paths)
+        return stored_narrowing_apply(report, error);
+    if (report->trace_path)
+        return analyze_narrowed(report, error);
+
+    g_autofree char *source = meta_text(report->database, "source", error);
+    if (obstacle && !*error)
+        error_fail(error, "%s: %s the trace, %s, which is gone or has changed", report->path,
+                   obstacle, source ? source : "its source");
+    if (!*error)
+        report_note(report, "The trace is gone, so this is narrowed from the database's paths: "
+                            "with no percentiles, lines of calls or single calls.");
+    return stored_narrowing_apply(report, error);
+}
+
 bool report_narrow(struct report *report, GError **error)
 {
     if (!report->is_narrower)
         return true;
-    sqlite3 *narrowed = report->trace_path ? analyze_narrowed(report, error)
-                                           : stored_narrowing_apply(report, error);
+    sqlite3 *narrowed = make_narrowed(report, error);
     if (!narrowed)
         return false;
     sqlite3_close_v2(report->database);

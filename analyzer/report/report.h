@@ -17,7 +17,8 @@
 #define REPORT_NARROWED "The database is narrowed: it was made with %s."
 
 typedef struct report {
-    bool is_table; /* it takes --csv and --json */
+    bool is_table;         /* it takes --csv and --json */
+    bool reads_only_paths; /* so the stored ones can be narrowed, which is quicker than the trace */
     gboolean csv, json;
 
     /* From report_open. */

@@ -170,20 +170,15 @@ static bool window_differs(const struct report *report, GError **error)
            report->selection.to_ns != (to_ns == UNKNOWN ? INT64_MAX : to_ns);
 }
 
+const char *stored_narrowing_obstacle(const struct report *report, GError **error)
+{
+    if (window_differs(report, error))
+        return "--from and --to need";
+    return paths_are_capped(report->database, error) ? "its paths were capped, so narrowing needs"
+                                                     : NULL;
+}
+
 sqlite3 *stored_narrowing_apply(struct report *report, GError **error)
 {
-    const char *need = NULL;
-    if (window_differs(report, error))
-        need = "--from and --to need";
-    else if (paths_are_capped(report->database, error))
-        need = "its paths were capped, so narrowing needs";
-    g_autofree char *source = meta_text(report->database, "source", error);
-    if (need && !*error)
-        error_fail(error, "%s: %s the trace, %s, which is gone or has changed", report->path, need,
-                   source ? source : "its source");
-    if (*error)
-        return NULL;
-    report_note(report, "The trace is gone, so this is narrowed from the database's paths: "
-                        "with no percentiles, lines of calls or single calls.");
-    return database_temporary(fill, report, error);
+    return *error ? NULL : database_temporary(fill, report, error);
 }

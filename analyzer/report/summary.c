@@ -182,7 +182,7 @@ static const char *print_times(sqlite3 *database, double hooks_share, bool has_c
                                GError **error)
 {
     struct correction correction = correction_install(database, false, error);
-    top_prepare(database, false, error);
+    top_prepare(database, TOP_FAMILIES_NO_TOTALS, error);
     bool is_resolved = top_is_resolved(database, error);
     if (*error)
         return NULL;

@@ -48,11 +48,11 @@ static bool measure_nesting(sqlite3 *database, GError **error)
     return rows_end(rows);
 }
 
-bool top_prepare(sqlite3 *database, bool split, GError **error)
+bool top_prepare(sqlite3 *database, enum top_grouping grouping, GError **error)
 {
     query_execute_named(database, top_sql, "families", error);
-    if (!split && query_execute_named(database, top_sql, "join_families", error) &&
-        sqlite3_changes(database) > 0)
+    if (grouping != TOP_SPLIT && query_execute_named(database, top_sql, "join_families", error) &&
+        sqlite3_changes(database) > 0 && grouping == TOP_FAMILIES)
         measure_nesting(database, error);
     return query_execute_named(database, top_sql, "sum_families", error);
 }
@@ -85,7 +85,7 @@ bool top_print(const struct report *report, const struct top_options *options, G
         {0},
     };
     sqlite3 *database = report->database;
-    top_prepare(database, options->split, error);
+    top_prepare(database, options->split ? TOP_SPLIT : TOP_FAMILIES, error);
     g_autoptr(sqlite3_stmt) top = top_query(database, options, error);
     if (!table_print(top, report->format, columns, error) || report->format != TABLE_TEXT)
         return !*error;

@@ -40,6 +40,13 @@ def test_narrows_alike_with_and_without_the_trace(analyzed, options):
     assert (analyzed / "trace.db").read_bytes() == stored
 
 
+@pytest.mark.parametrize("options", CASES)
+def test_the_stored_paths_give_the_tree_that_the_trace_does(analyzed, options):
+    from_paths = report(analyzed, "tree", "--min", "0", *options.split())
+    analyzed.analyze(*options.split())
+    assert from_paths == report(analyzed, "tree", "--min", "0") != []
+
+
 def test_a_window_cuts_calls_and_needs_the_trace(analyzed):
     window = ("--from", "0.9us", "--to", "1000 ns", "--threads", "1", "trace.db")
     assert figures(analyzed, *window) == {"main": (1, 0, 100), "emit": (1, 100, 100)}

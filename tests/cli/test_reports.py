@@ -117,10 +117,14 @@ def test_waiting_is_remarked_on(workspace):
 def test_the_summary_of_a_crash_opens_with_the_stack(workspace):
     workspace.write("app.c", "void fall(int *p) {\n*p = 1;\n}\nint main(void) {\nfall(0);\n}\n")
     workspace.trace(workspace.compile("app.c", flags=["-O0"]), status=-11)
-    lines = workspace.tranalyze("trace.bin").stdout.splitlines()
+    lines = workspace.tranalyze("trace.bin", env={"COLUMNS": "200"}).stdout.splitlines()
     assert "killed by SIGSEGV" in lines[0]
     assert lines[2:4] == ["  fall, called at app.c:5", "  main"]
     assert len(lines) <= 24
+
+
+def test_a_mistyped_command(compiler):
+    assert "no such file or command" in compiler.tranalyze("calers", "lex", status=2).stderr
 
 
 def test_a_trace_with_no_calls(workspace):
