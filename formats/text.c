@@ -44,6 +44,18 @@ char *text_shell_word(const char *text)
     return *text && !text[strspn(text, plain)] ? g_strdup(text) : g_shell_quote(text);
 }
 
+char *text_hexadecimal(GBytes *bytes)
+{
+    if (!bytes)
+        return NULL;
+    size_t size_bytes = 0;
+    const uint8_t *data = g_bytes_get_data(bytes, &size_bytes);
+    GString *text = g_string_new(NULL);
+    for (size_t i = 0; i < size_bytes; i++)
+        g_string_append_printf(text, "%02x", data[i]);
+    return g_string_free(text, FALSE);
+}
+
 static size_t character_width(const char *at)
 {
     if ((unsigned char)*at < 0x80)

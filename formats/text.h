@@ -15,6 +15,9 @@ char *text_inert(const char *text);
 /* A copy quoted for a shell, if it needs to be. */
 char *text_shell_word(const char *text);
 
+/* Two digits a byte; NULL for NULL. */
+char *text_hexadecimal(GBytes *bytes);
+
 /* How many columns of a terminal a printable text takes. */
 size_t text_width(const char *text);
 

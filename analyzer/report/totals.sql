@@ -65,8 +65,12 @@ WHERE rank <= :rows OR :rows = 0
 ORDER BY place, rank;
 
 -- Threads that lived long enough for their CPU time to mean something, and mostly waited.
+-- That of a thread which another one's exit cut off may be long out of date.
 -- query: waiting
 SELECT count(*), ifnull(name, tid), 100.0 * cpu_ns / (end_ns - start_ns), max(end_ns - start_ns)
 FROM threads
 WHERE kind = 'thread' AND end_ns - start_ns >= 10e6 AND 2 * cpu_ns < end_ns - start_ns
-  AND id IN (SELECT thread_id FROM thread_function_stats);
+  AND id IN (SELECT thread_id FROM thread_function_stats)
+  AND (id NOT IN (SELECT thread_id FROM open_frames) OR EXISTS (
+    SELECT 1 FROM processes WHERE processes.id = process_id
+    AND (signal_thread_id = threads.id OR (exit_code IS NOT NULL AND pid = tid))));

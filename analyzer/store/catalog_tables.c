@@ -2,25 +2,14 @@
 #include "analyzer/store/catalog_tables.h"
 
 #include "analyzer/store/rows.h"
+#include "formats/text.h"
 
 #include <string.h>
-
-static char *hexadecimal(GBytes *bytes)
-{
-    if (!bytes)
-        return NULL;
-    size_t size_bytes = 0;
-    const uint8_t *data = g_bytes_get_data(bytes, &size_bytes);
-    GString *text = g_string_new(NULL);
-    for (size_t i = 0; i < size_bytes; i++)
-        g_string_append_printf(text, "%02x", data[i]);
-    return g_string_free(text, FALSE);
-}
 
 static void save_module(struct rows *rows, const void *thing)
 {
     const struct module *module = thing;
-    g_autofree char *build_id = hexadecimal(module->build_id);
+    g_autofree char *build_id = text_hexadecimal(module->build_id);
     ROWS_INTEGERS(rows, module->id);
     rows_text(rows, module->path);
     rows_text(rows, build_id);

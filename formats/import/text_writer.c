@@ -1,5 +1,6 @@
 /* Chooses the words of a text trace and writes its lines. */
 #include "formats/import/text_writer.h"
+#include "formats/text.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -41,16 +42,6 @@ static void flush(struct text_writer *writer)
     g_string_truncate(writer->pending, 0);
 }
 
-static char *format_bytes(GBytes *bytes)
-{
-    gsize size_bytes = 0;
-    const guint8 *data = g_bytes_get_data(bytes, &size_bytes);
-    GString *digits = g_string_new(NULL);
-    for (gsize i = 0; i < size_bytes; i++)
-        g_string_append_printf(digits, "%02x", data[i]);
-    return g_string_free(digits, FALSE);
-}
-
 static char *format_unless_zero(uint64_t number)
 {
     return number ? g_strdup_printf("%" PRIu64, number) : NULL;
@@ -63,7 +54,7 @@ static char *format_value(struct text_writer *writer, enum text_type type, const
     case TEXT_STRING:
         return g_strdup(*(const char *const *)member);
     case TEXT_BYTES:
-        return *(GBytes *const *)member ? format_bytes(*(GBytes *const *)member) : NULL;
+        return *(GBytes *const *)member ? text_hexadecimal(*(GBytes *const *)member) : NULL;
     case TEXT_INTEGER:
     case TEXT_TIME:
         return *(const int64_t *)member < 0 ? NULL

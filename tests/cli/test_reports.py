@@ -114,6 +114,11 @@ def test_waiting_is_remarked_on(workspace):
         assert ("wall-clock" in workspace.tranalyze("trace.bin").stdout) == is_remarked
 
 
+def test_an_unfinished_thread_is_not_said_to_have_waited(workspace):
+    workspace.write("trace.bin", "thread 1 tid=1 cpu_ns=5\n0 1 enter spin\n1000000000 1 enter f\n")
+    assert "wall-clock" not in workspace.tranalyze("trace.bin").stdout
+
+
 def test_the_summary_of_a_crash_opens_with_the_stack(workspace):
     workspace.write("app.c", "void fall(int *p) {\n*p = 1;\n}\nint main(void) {\nfall(0);\n}\n")
     workspace.trace(workspace.compile("app.c", flags=["-O0"]), status=-11)
