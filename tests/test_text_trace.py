@@ -120,6 +120,7 @@ def test_an_endless_line_is_refused(workspace):
     (CLEAN.encode("utf-16"), "iconv -f UTF-16 "),
     (CLEAN.encode("utf-16-be"), "iconv -f UTF-16BE"),
     (bytes(5000), "unknown kind"),
+    (b"\x1b[32m100\x1b[0m 1 enter main\n", "line 1: '\\033[32m100"),
     (b"# nothing\n\n", "only comments"),
 ], ids=lambda value: value if isinstance(value, str) else "")
 def test_a_foreign_file_is_called_what_it_is(workspace, content, words):

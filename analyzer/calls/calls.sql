@@ -24,7 +24,7 @@ SELECT p50_ns, calls FROM function_stats WHERE function_id = :function;
 -- query: replay row
 SELECT ? AS id, ? AS thread_id, ? AS parent_id, ? AS function_id, ? AS name, ? AS depth,
        ? AS start_ns, ? AS duration_ns, ? AS gap_ns, ? AS self_ns, ? AS ended,
-       :calls AS calls, :repeats AS repeats, :rounds AS rounds;
+       :calls AS calls, :repeats AS repeats, :rounds AS rounds, :ends_round AS ends_round;
 
 -- query: slow row
 SELECT ? AS id, ? AS thread_id, ? AS parent_id, ? AS function_id, ? AS name, ? AS depth,

@@ -35,6 +35,8 @@ struct dump {
     struct catalog *catalog;
     struct text_writer *writer;
     GPtrArray *threads;
+    /* Narrowing may break a chain of tail calls, so then each frame gets lines of its own. */
+    bool keeps_chains;
 };
 
 static void write_event(struct dump *dump, struct dumped_thread *thread, int64_t at_ns,
@@ -76,6 +78,11 @@ static uint32_t function_of(const struct dump *dump, const struct frame *frame)
     return catalog_site(dump->catalog, frame->site)->function;
 }
 
+static unsigned hop_of(const struct dump *dump, const struct frame *frame)
+{
+    return dump->keeps_chains ? frame->hop : 0;
+}
+
 static void begin(struct sink *sink, struct stack *stack, int64_t at_ns)
 {
     struct dumped_thread *thread = g_new(struct dumped_thread, 1);
@@ -95,17 +102,17 @@ static void enter(struct sink *sink, struct stack *stack, struct frame *frame, s
     uint32_t function = function_of(dump, frame);
     if (frame->origin == FRAME_INHERITED) {
         write_ending(dump, thread);
-        g_autofree char *operands =
-            g_strdup_printf("%u %s", frame->hop, text_writer_label(dump->writer, function));
+        g_autofree char *operands = g_strdup_printf("%u %s", hop_of(dump, frame),
+                                                    text_writer_label(dump->writer, function));
         write_event(dump, thread, frame->start_ns, TEXT_INHERIT, operands);
         return;
     }
     /* From the flat hop on, the frames that it replaces have ended already. */
-    bool replaces = frame->hop == TRACE_FLAT_HOP && thread->ending.frames > 0;
+    bool replaces = hop_of(dump, frame) == TRACE_FLAT_HOP && thread->ending.frames > 0;
     if (replaces)
         thread->ending.frames = 0;
     write_ending(dump, thread);
-    if (frame->hop > 0)
+    if (hop_of(dump, frame) > 0)
         write_call_event(dump, thread, frame->start_ns, TEXT_TAILCALL,
                          replaces ? thread->ending.function : function_of(dump, parent));
     thread->implied = 0;
@@ -133,7 +140,7 @@ static void leave(struct sink *sink, struct stack *stack, struct frame *frame, s
         write_ending(dump, thread);
 
     bool ends_chain = ended == ENDED_RETURN || ended == ENDED_TAILCALL;
-    thread->implied = ends_chain ? trace_frames_chained(frame->hop) : 0;
+    thread->implied = ends_chain ? trace_frames_chained(hop_of(dump, frame)) : 0;
     if (ended == ENDED_RETURN) {
         write_call_event(dump, thread, at_ns, TEXT_LEAVE, function_of(dump, frame));
         return;
@@ -142,7 +149,7 @@ static void leave(struct sink *sink, struct stack *stack, struct frame *frame, s
         *ending =
             (struct ending){.ended = ended, .at_ns = at_ns, .function = function_of(dump, frame)};
     ending->frames++;
-    ending->hop = frame->hop;
+    ending->hop = hop_of(dump, frame);
     ending->height = stack_height(stack, parent);
 }
 
@@ -215,8 +222,11 @@ bool dump_source(struct source *source, struct symbols *symbols, const struct na
                                           .gap = gap,
                                           .closing = closing};
     g_autoptr(GPtrArray) threads = g_ptr_array_new_with_free_func(g_free);
-    struct dump dump = {
-        {&type}, source->catalog, text_writer_new(source, output, describe, symbols), threads};
+    struct dump dump = {.sink = {&type},
+                        .catalog = source->catalog,
+                        .writer = text_writer_new(source, output, describe, symbols),
+                        .threads = threads,
+                        .keeps_chains = !narrowing};
     GError *problem = NULL;
     struct reading *reading = reading_new(source, narrowing, (struct source_scope){0}, &dump.sink);
     while (reading_step(reading, &problem) && !ferror(output))

@@ -89,16 +89,19 @@ static gboolean paths_equal(gconstpointer left_key, gconstpointer right_key)
     return !left && !right;
 }
 
+/* Threads that stay in one frame, or are like many others, are mostly idle. */
 static int by_interest(gconstpointer left_bystander, gconstpointer right_bystander)
 {
     const struct bystander *left = left_bystander, *right = right_bystander;
+    if (left->has_moved != right->has_moved)
+        return left->has_moved ? -1 : 1;
     if (left->threads != right->threads)
         return left->threads < right->threads ? -1 : 1;
     return (left->path->total_ns < right->path->total_ns) -
            (left->path->total_ns > right->path->total_ns);
 }
 
-static void find_bystanders(GArray *bystanders, const GArray *paths)
+static void find_bystanders(GArray *bystanders, const GArray *paths, int64_t duration_ns)
 {
     g_autoptr(GHashTable) places = g_hash_table_new(hash_path, paths_equal);
     const struct path *all = &g_array_index(paths, struct path, 0);
@@ -109,7 +112,8 @@ static void find_bystanders(GArray *bystanders, const GArray *paths)
             root = !all[i].parent && all[i].total_ns > root->total_ns ? &all[i] : root;
         if (root->total_ns == 0)
             continue;
-        struct bystander bystander = {main_path(root), 1};
+        struct bystander bystander = {.path = main_path(root), .threads = 1};
+        bystander.has_moved = bystander.path->total_ns < duration_ns;
         guint place = GPOINTER_TO_UINT(g_hash_table_lookup(places, bystander.path));
         if (place) {
             g_array_index(bystanders, struct bystander, place - 1).threads++;
@@ -136,7 +140,7 @@ bool explanation_find(struct explanation *explanation, const struct trace_input 
     if (input->catalog->threads->len > 2)
         explanation->paths_beside = call_paths_beside(input, call, error);
     if (explanation->paths_beside)
-        find_bystanders(explanation->bystanders, explanation->paths_beside);
+        find_bystanders(explanation->bystanders, explanation->paths_beside, call->duration_ns);
     return !*error;
 }
 

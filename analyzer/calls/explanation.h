@@ -17,11 +17,12 @@ struct cause {
 struct bystander {
     const struct path *path; /* of the first */
     size_t threads;
+    bool has_moved; /* it came or went meanwhile, as the holder of a lock would */
 };
 
 typedef struct explanation {
     GArray *causes;     /* as a tree from the call itself, the greatest branch first */
-    GArray *bystanders; /* those with the least company first: a pool's idle threads are alike */
+    GArray *bystanders; /* the likeliest to matter first */
     GArray *paths_within, *paths_beside;
 } Explanation;
 

@@ -21,9 +21,9 @@ GArray *id_times_new(struct source *source)
         struct trace_chunk head;
         if (!index_read_chunk_head(index, entry, &head))
             continue;
-        const struct chunk_entry *next = i + 1 < index->chunks->len ? entry + 1 : NULL;
-        bool goes_on = next && next->image == entry->image && next->stream == entry->stream &&
-                       next->sequence > entry->sequence;
+        const struct chunk_entry *next = entry + 1;
+        bool goes_on = i + 1 < index->chunks->len && next->image == entry->image &&
+                       next->stream == entry->stream && next->sequence > entry->sequence;
         struct chunk_times chunk = {(int64_t)head.number,
                                     {index_ns(index, entry->start_ticks),
                                      goes_on ? index_ns(index, next->start_ticks) : INT64_MAX}};

@@ -152,10 +152,9 @@ void outline_print(void *data, const struct folded_line *line)
     g_autofree char *shortened = NULL;
     if (outline->terminal_width != SIZE_MAX) {
         size_t used = MIN(text_width(text->str) + text_width(remarks), outline->terminal_width);
-        name = shortened =
-            text_shortened(name, MAX(outline->terminal_width - used, LEAST_NAME_WIDTH));
+        shortened = text_shortened(name, MAX(outline->terminal_width - used, LEAST_NAME_WIDTH));
     }
-    fputs(g_string_append(text, name)->str, stdout);
+    fputs(g_string_append(text, shortened ? shortened : name)->str, stdout);
     if (*remarks)
         terminal_put(call->ended >= ENDED_UNWOUND ? STYLE_ALARM : STYLE_DIM, remarks);
     putchar('\n');

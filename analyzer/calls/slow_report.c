@@ -126,7 +126,7 @@ static void print_title(const struct entry *entry, guint rank)
 static void append_cell(GString *line, const char *cell)
 {
     enum {
-        CELL_WIDTH = 10
+        CELL_WIDTH = 11
     };
     g_string_append_printf(line, "%*s%s", (int)(CELL_WIDTH - MIN(text_width(cell), CELL_WIDTH - 1)),
                            "", cell);
@@ -153,8 +153,8 @@ static void print_line(GString *line, enum style style, const char *last_cell)
 
 static void print_causes(const struct entry *entry)
 {
-    static const char *const compared[] = {"extra", "of it own", "calls", "in median", NULL};
-    static const char *const alone[] = {"time", "of it own", "calls", NULL};
+    static const char *const compared[] = {"extra", "extra self", "calls", "in median", NULL};
+    static const char *const alone[] = {"total", "self", "calls", NULL};
     g_autoptr(GString) line = g_string_new(" ");
     for (const char *const *heading = entry->is_compared ? compared : alone; *heading; heading++)
         append_cell(line, *heading);

@@ -29,6 +29,7 @@ static void print_line(void *data, const struct folded_line *line)
     query_bind_integer(replay->row, ":calls", line->calls);
     query_bind_integer(replay->row, ":repeats", line->repeats);
     query_bind_integer(replay->row, ":rounds", line->rounds);
+    query_bind_integer(replay->row, ":ends_round", line->cycle_place + 1 == line->cycle_length);
     if (query_next(replay->row, replay->error))
         table_put_row(replay->stream);
 }
@@ -56,6 +57,8 @@ static bool print_replay(const struct report *report, const struct trace_input *
     struct replay replay = {.input = input, .outline = outline, .row = row, .error = error};
     replay.stream = report->format == TABLE_TEXT ? NULL : table_begin(row, report->format);
     replay.fold = folds ? fold_new(print_line, &replay) : NULL;
+    if (request.last && !replay.stream)
+        report_note(report, "Each thread's last calls, within those that were open then.");
     request.output = take_call;
     request.data = &replay;
     listing_run(input, &request, error);

@@ -41,7 +41,8 @@ static const struct {
 };
 
 enum {
-    SAMPLE_BYTES = 16
+    SAMPLE_BYTES = 16,
+    TEXT_SAMPLE_BYTES = 4096
 };
 
 /* Whether every second byte is printable and those between are zero. */
@@ -62,14 +63,13 @@ static bool is_uftrace_records(const char *head, size_t size_bytes)
     return size_bytes >= 16 && (head[8] >> 3 & 7) == 5 && head[7] == '\0';
 }
 
+/* A few odd bytes leave it to the text reader, which can say on which line they are. */
 static bool begins_as_text(const char *head, size_t size_bytes)
 {
-    /* A name or a comment may hold any byte, but the first word has no control character. */
-    for (size_t i = 0; i < size_bytes && !g_ascii_isspace(head[i]) && head[i] != '#'; i++) {
-        if (g_ascii_iscntrl(head[i]))
-            return false;
-    }
-    return head[strcspn(head, "\r\n")] != '\0' || strlen(head) == size_bytes;
+    size_t sample_bytes = MIN(size_bytes, TEXT_SAMPLE_BYTES), controls = 0;
+    for (size_t i = 0; i < sample_bytes; i++)
+        controls += g_ascii_iscntrl(head[i]) && !g_ascii_isspace(head[i]);
+    return controls <= sample_bytes / 16 + 1;
 }
 
 /* NULL if it may be a text trace. */

@@ -201,8 +201,12 @@ static bool read_operands(struct text_reader *reader, enum text_keyword keyword,
 
 static enum text_keyword find_keyword(const char *word)
 {
-    enum text_keyword keyword = 0;
-    while (keyword < TEXT_KEYWORD_COUNT && strcasecmp(word, text_keywords[keyword]) != 0)
+    /* Nearly always, and the C library's comparison is the faster by far. */
+    enum text_keyword keyword = *word == 'e' ? TEXT_ENTER : TEXT_LEAVE;
+    if (strcmp(word, text_keywords[keyword]) == 0)
+        return keyword;
+    keyword = 0;
+    while (keyword < TEXT_KEYWORD_COUNT && g_ascii_strcasecmp(word, text_keywords[keyword]) != 0)
         keyword++;
     return keyword;
 }

@@ -43,7 +43,7 @@ class Thread:
         self.lines.append(f"{self.now} {self.tid} {event}")
 
     def wait(self):
-        self.now += self.chance.choice([0, 1, self.chance.randrange(50), self.chance.randrange(5000)])
+        self.now += self.chance.randrange(self.chance.choice([1, 2, 50, 5000]))
 
     def push(self, name, **details):
         call = Call(name, self.now, **details)
@@ -173,7 +173,8 @@ class Trace:
         for _, (*path, call) in self.walk():
             is_nested = any(outer.name == call.name for outer in path)
             add(sums, call.name, call, 0 if is_nested else call.busy)
-        return [f"{name} {calls} {total} {own}" for name, (calls, total, own) in sorted(sums.items())]
+        return [f"{name} {calls} {total} {own}"
+                for name, (calls, total, own) in sorted(sums.items())]
 
 
 def add(sums, key, call, total):
