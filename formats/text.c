@@ -78,9 +78,10 @@ char *text_shortened(const char *text, size_t width)
 {
     if (text_width(text) <= width)
         return g_strdup(text);
+    /* The end of a qualified name or a path tells the most. */
     size_t used = 1;
     const char *head = text;
-    for (; used + character_width(head) <= (width + 1) / 2; head = g_utf8_next_char(head))
+    for (; used + character_width(head) <= (width + 2) / 3; head = g_utf8_next_char(head))
         used += character_width(head);
     const char *tail = text + strlen(text);
     while (used + character_width(g_utf8_prev_char(tail)) <= width) {

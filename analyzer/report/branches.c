@@ -55,7 +55,9 @@ static void weigh(const struct correction *correction, struct bud *bud, const st
     branch->most_ns = branch->total_ns + correction_margin_ns(correction, sum->total_overhead_ns);
     branch->is_unresolved =
         correction_is_unresolved(correction, sum->total_ns, sum->total_overhead_ns);
+    /* Callees that were corrected to below zero would leave it above the total. */
     branch->self_ns = correction_net_ns(correction, sum->self_ns, sum->overhead_ns);
+    branch->self_ns = MIN(branch->self_ns, branch->total_ns);
     branch->is_self_unresolved =
         correction_is_unresolved(correction, sum->self_ns, sum->overhead_ns);
 }

@@ -46,10 +46,12 @@ LEFT JOIN nested USING (family)
 LEFT JOIN percentiles USING (family)
 GROUP BY family;
 
+-- Callees that were corrected to below zero would leave a total below its self time.
 -- query: top
 WITH leaders AS (
   SELECT *, CASE :sort WHEN 'self' THEN net(self_ns, overhead_ns)
-                       WHEN 'total' THEN net(total_ns, total_overhead_ns)
+                       WHEN 'total' THEN max(net(total_ns, total_overhead_ns),
+                                             net(self_ns, overhead_ns))
                        WHEN 'calls' THEN calls WHEN 'p99' THEN p99_ns ELSE max_ns END AS weight
   FROM ranked
   ORDER BY weight DESC, total_ns DESC, function_id LIMIT :rows)
@@ -57,7 +59,7 @@ SELECT function_id, name, iif(functions = 1, signature, NULL) AS signature, func
        net(self_ns, overhead_ns) AS self_ns,
        round(100.0 * net(self_ns, overhead_ns)
              / (SELECT sum(net(self_ns, overhead_ns)) FROM ranked), 2) AS percent,
-       net(total_ns, total_overhead_ns) AS total_ns,
+       max(net(total_ns, total_overhead_ns), net(self_ns, overhead_ns)) AS total_ns,
        p50_ns, p99_ns, max_ns, overhead_ns, total_overhead_ns,
        margin(overhead_ns) AS error_ns, unresolved(self_ns, overhead_ns) AS unresolved,
        unresolved(total_ns, total_overhead_ns) AS total_unresolved, file, line,

@@ -100,6 +100,12 @@ def test_the_hooks_cost_is_taken_out(workspace):
     assert "hottest functions\n" in summary and summary.endswith("Next: tranalyze top\n")
 
 
+@pytest.mark.parametrize("command", ["top", "tree"])
+def test_no_self_time_exceeds_its_total(workspace, command):
+    workspace.write("trace.bin", trace(("main", 5000, *[("tiny", 1)] * 100), head=HOOKS))
+    assert {0 <= row["self_ns"] <= row["total_ns"] for row in report(workspace, command)} == {True}
+
+
 def test_the_summary_gives_no_false_ranking(workspace):
     workspace.write("trace.bin", trace(("main", 1010, *[("tiny", 12)] * 100), head=HOOKS))
     summary = workspace.tranalyze("trace.bin").stdout
