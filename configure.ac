@@ -27,6 +27,7 @@ PKG_CHECK_MODULES([DW], [libdw libelf zlib])
 PKG_CHECK_MODULES([JANSSON], [jansson >= 2.13])
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [],
     [AC_MSG_WARN([cmocka is missing, and "make check" needs it])])
+AC_CHECK_FUNC([_dl_find_object], [], [AC_MSG_ERROR([the runtime needs glibc 2.35 or later])])
 AC_CHECK_LIB([iberty], [cplus_demangle], [AC_SUBST([IBERTY_LIBS], [-liberty])],
     [AC_MSG_ERROR([libiberty is missing (Debian: libiberty-dev)])])
 

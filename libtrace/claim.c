@@ -9,6 +9,7 @@
 #include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/random.h>
+#include <unistd.h>
 
 enum {
     OPEN_FLAGS = O_RDWR | O_CLOEXEC | O_NONBLOCK | O_NOCTTY,
@@ -22,6 +23,7 @@ enum outcome {
     IN_USE,
     FOREIGN,
     OLD_FOREIGN,
+    NOT_OURS,
     NOT_REGULAR
 };
 
@@ -80,11 +82,7 @@ static long write_header(long descriptor, const struct settings *settings)
     fresh.run_id ^= fresh.start_realtime_ns; /* early in a boot there is nothing random */
     fresh.checksum = checksum_of(&fresh, offsetof(struct trace_header, checksum));
     fresh.end_offset = TRACE_HEADER_BYTES;
-    long error = KERNEL(fchmod, descriptor, S_IRUSR | S_IWUSR);
-    /* Some file systems have no modes to set. */
-    if (error == -EPERM || error == -EOPNOTSUPP)
-        error = 0;
-    return error ? error : output_write((int)descriptor, &fresh, sizeof fresh, 0);
+    return output_write((int)descriptor, &fresh, sizeof fresh, 0);
 }
 
 /* The kernel's name for the file has no symbolic link for a rename to replace. */
@@ -101,7 +99,7 @@ static void make_absolute(struct output *output, long descriptor)
 }
 
 static long claim_opened(struct output *output, const struct settings *settings, long descriptor,
-                         struct stat *status)
+                         bool existed, struct stat *status)
 {
     static struct stat named;
     KERNEL(fstat, descriptor, status);
@@ -116,6 +114,9 @@ static long claim_opened(struct output *output, const struct settings *settings,
     make_absolute(output, descriptor);
     if (named.st_size > 0)
         return starts_as_trace(descriptor) ? rotate(output) : FOREIGN;
+    /* An empty file, as mktemp makes, is used if it can be made private. */
+    if (KERNEL(fchmod, descriptor, S_IRUSR | S_IWUSR) < 0 && existed)
+        return FOREIGN;
     long error = write_header(descriptor, settings);
     if (!error)
         error = map_header(output, descriptor);
@@ -129,11 +130,12 @@ static long claim(struct output *output, const struct settings *settings)
     static struct stat status;
     long outcome = TRY_AGAIN;
     for (int tries = 0; outcome == TRY_AGAIN && tries < MOST_TRIES; tries++) {
+        bool existed = KERNEL(faccessat, AT_FDCWD, output->path.text, F_OK) == 0;
         long descriptor =
             KERNEL(openat, AT_FDCWD, output->path.text, OPEN_FLAGS | O_CREAT, S_IRUSR | S_IWUSR);
         if (descriptor < 0)
-            return descriptor;
-        outcome = claim_opened(output, settings, descriptor, &status);
+            return existed && descriptor == -EACCES ? NOT_OURS : descriptor;
+        outcome = claim_opened(output, settings, descriptor, existed, &status);
         if (outcome == CLAIMED)
             output_adopt(output, (int)descriptor, &status);
         else
@@ -152,6 +154,8 @@ static const char *outcome_text(long outcome)
         return "it is not a trace";
     case OLD_FOREIGN:
         return "its .old file is not a trace";
+    case NOT_OURS:
+        return "it may not be written";
     case NOT_REGULAR:
         return "it is not a regular file";
     default:

@@ -230,6 +230,19 @@ static bool is_tail_target(const struct frame *caller, struct site site)
             code_follow_stubs(target) == code_follow_stubs(site.function));
 }
 
+/* Whether a tail call's target may yet be entered, after the signal handler that has come first. */
+static bool outlasts_handler(const struct frame *caller, struct site handler)
+{
+    if (!code_is_signal_return(handler.call_return))
+        return false;
+    uintptr_t target = code_follow_stubs(caller->tail.target);
+    uint64_t here[2];
+    uint64_t there[2];
+    modules_find(caller->site.function, false, here);
+    return !target || code_may_call_hook(target, caller->site) ||
+           (modules_find(target, true, there) && there[0] != here[0]);
+}
+
 static void count_lost_call(void)
 {
     struct recorder *recorder = thread_local_state.recorder;
@@ -285,7 +298,7 @@ void events_enter(uintptr_t function, uintptr_t call_return, uintptr_t hook_retu
     while (draft_open(&draft)) {
         const struct frame *top = draft_top(&draft);
         bool by_tail_call = top->state & FRAME_LEAVING && is_tail_target(top, site);
-        if (top->state & FRAME_LEAVING && !by_tail_call && !code_is_signal_return(call_return)) {
+        if (top->state & FRAME_LEAVING && !by_tail_call && !outlasts_handler(top, site)) {
             close_with_untraced_tail(&draft);
             continue;
         }

@@ -39,7 +39,7 @@ void output_adopt(struct output *output, int descriptor, const struct stat *stat
     output->descriptor = move_high(descriptor);
 }
 
-static bool is_the_file(const struct output *output, int descriptor)
+bool output_is_file(const struct output *output, int descriptor)
 {
     struct stat status;
     status.st_ino = 0;
@@ -50,12 +50,12 @@ static bool is_the_file(const struct output *output, int descriptor)
 int output_descriptor(struct output *output)
 {
     int known = __atomic_load_n(&output->descriptor, __ATOMIC_RELAXED);
-    if (is_the_file(output, known))
+    if (output_is_file(output, known))
         return known;
     int fresh = (int)KERNEL(openat, AT_FDCWD, output->path.text, O_RDWR | O_CLOEXEC | O_NONBLOCK);
     if (fresh < 0)
         return fresh;
-    if (!is_the_file(output, fresh)) {
+    if (!output_is_file(output, fresh)) {
         KERNEL(close, fresh);
         return -ESTALE;
     }

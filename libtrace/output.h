@@ -30,6 +30,8 @@ bool output_discard(struct output *output);
 /* Takes the descriptor as the file's, moved out of the range that programs use. */
 void output_adopt(struct output *output, int descriptor, const struct stat *status);
 
+bool output_is_file(const struct output *output, int descriptor);
+
 /* A descriptor that is the file's right now. */
 int output_descriptor(struct output *output);
 

@@ -15,6 +15,10 @@ bool code_is_jump(uintptr_t at, const uintptr_t *registers, struct tail_call *ta
 /* Where a call to this address arrives, past any PLT stubs. */
 uintptr_t code_follow_stubs(uintptr_t address);
 
+/* Whether a function may start by calling the same enter hook as `site`'s does, or is a PLT stub
+ * that has yet to be bound. */
+bool code_may_call_hook(uintptr_t function, struct site site);
+
 /* Whether this is where signal handlers return to. */
 bool code_is_signal_return(uintptr_t address);
 

@@ -1,6 +1,7 @@
 /* Decodes the few x86-64 instructions that stand in epilogues and stubs. */
 #include "libtrace/arch/code.h"
 
+#include "libtrace/arch/machine.h"
 #include "libtrace/line.h"
 
 #include <stddef.h>
@@ -189,12 +190,44 @@ bool code_epilogue_jumps(uintptr_t at, uintptr_t stack_pointer, uintptr_t call_r
     return false;
 }
 
+static const uint8_t *past_endbr64(uintptr_t address)
+{
+    const uint8_t *at = (const uint8_t *)address;
+    return line_bytes_equal(at, "\xf3\x0f\x1e\xfa", 4) ? at + 4 : at;
+}
+
+/* Where a call that ends here leads, directly or as the place of a pointer. */
+static uintptr_t call_destination(uintptr_t end)
+{
+    struct instruction call = {.end = (const uint8_t *)end - 4};
+    return end + (uintptr_t)take_signed(&call, 4);
+}
+
+bool code_may_call_hook(uintptr_t function, struct site site)
+{
+    enum {
+        PUSH_CONSTANT = 0x68,
+        CALL_BYTES = 5,
+        FENTRY_BYTES = 12,
+        PROLOGUE_BYTES = 160
+    };
+    if (*past_endbr64(function) == PUSH_CONSTANT)
+        return true;
+    uintptr_t hook = call_destination(site.hook_return);
+    uintptr_t last = function + (site.hook_return - site.function <= FENTRY_BYTES ? FENTRY_BYTES
+                                                                                  : PROLOGUE_BYTES);
+    if (last / ARCH_PAGE_BYTES != function / ARCH_PAGE_BYTES)
+        return true; /* The next page may not be there to read. */
+    for (uintptr_t end = function + CALL_BYTES; end <= last; end++)
+        if (call_destination(end) == hook)
+            return true;
+    return false;
+}
+
 uintptr_t code_follow_stubs(uintptr_t address)
 {
     for (int hop = 0; hop < STUB_HOPS && address; hop++) {
-        const uint8_t *at = (const uint8_t *)address;
-        if (line_bytes_equal(at, "\xf3\x0f\x1e\xfa", 4)) /* endbr64 */
-            at += 4;
+        const uint8_t *at = past_endbr64(address);
         at += *at == 0xf2; /* bnd */
         struct tail_call stub;
         if (at[0] != 0xff || at[1] != 0x25 || !code_is_jump((uintptr_t)at, NULL, &stub))
