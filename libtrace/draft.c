@@ -35,14 +35,14 @@ bool draft_open(struct draft *draft)
     while (process_is_recording()) {
         struct recorder *recorder = thread_local_state.recorder;
         if (recorder && !recorder->busy) {
-            recorder->busy = true;
+            recorder->busy = (uintptr_t)draft;
             SIGNAL_FENCE();
             if (recorder->thread->process_image == process_page.image && is_usable(recorder)) {
                 draft_begin(draft, recorder);
                 catch_up(draft);
                 return true;
             }
-            recorder_release(recorder, 0);
+            recorder_release(recorder, (uintptr_t)draft, 0);
         }
         upkeep_run();
     }
@@ -63,7 +63,7 @@ void draft_commit(struct draft *draft)
 bool draft_release(struct draft *draft)
 {
     draft->recorder->gate = draft_top(draft)->state & FRAME_LEAVING ? 0 : draft->gate;
-    return recorder_release(draft->recorder, draft->began);
+    return recorder_release(draft->recorder, (uintptr_t)draft, draft->began);
 }
 
 bool draft_close(struct draft *draft)

@@ -239,8 +239,9 @@ static bool outlasts_handler(const struct frame *caller, struct site handler)
     uint64_t here[2];
     uint64_t there[2];
     modules_find(caller->site.function, false, here);
-    return !target || code_may_call_hook(target, caller->site) ||
-           (modules_find(target, true, there) && there[0] != here[0]);
+    bool has_traced_code = modules_find(target, true, there);
+    return !target ||
+           (has_traced_code && (there[0] != here[0] || code_may_call_hook(target, caller->site)));
 }
 
 static void count_lost_call(void)

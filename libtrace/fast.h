@@ -5,7 +5,7 @@
 
 #include "libtrace/recorder.h"
 
-ALWAYS_INLINE struct recorder *fast_acquire(void)
+ALWAYS_INLINE struct recorder *fast_acquire(uintptr_t hook)
 {
     /* Tested before TLS is touched: ifunc resolvers run before there is any. */
     uint64_t gate = __atomic_load_n(&process_page.gate, __ATOMIC_RELAXED);
@@ -14,23 +14,23 @@ ALWAYS_INLINE struct recorder *fast_acquire(void)
     struct recorder *recorder = thread_local_state.recorder;
     if (UNLIKELY(!recorder) || UNLIKELY(recorder->busy))
         return NULL;
-    recorder->busy = true;
+    recorder->busy = hook;
     SIGNAL_FENCE();
-    if (LIKELY(recorder->gate == gate))
+    if (LIKELY(recorder->gate == gate) && LIKELY(!recorder->taken))
         return recorder;
-    recorder_release(recorder, 0);
+    recorder_release(recorder, hook, 0);
     return NULL;
 }
 
-ALWAYS_INLINE bool fast_give_up(struct recorder *recorder)
+ALWAYS_INLINE bool fast_give_up(struct recorder *recorder, uintptr_t hook)
 {
-    recorder_release(recorder, 0);
+    recorder_release(recorder, hook, 0);
     return false;
 }
 
 ALWAYS_INLINE bool fast_enter(struct site site, uintptr_t stack_pointer)
 {
-    struct recorder *recorder = fast_acquire();
+    struct recorder *recorder = fast_acquire(stack_pointer);
     if (!recorder)
         return false;
     position_t position = recorder->position;
@@ -39,13 +39,13 @@ ALWAYS_INLINE bool fast_enter(struct site site, uintptr_t stack_pointer)
     const struct slot *slot = slots_probe(recorder->slots, recorder->slot_mask, site);
     if (UNLIKELY(!slot->site.hook_return) || UNLIKELY(!recorder_has_room(recorder, position)) ||
         UNLIKELY(depth >= recorder->frame_capacity))
-        return fast_give_up(recorder);
+        return fast_give_up(recorder, stack_pointer);
 
     uint64_t delta = recorder_advance(recorder, arch_ticks());
     recorder_fill_frame(recorder, &recorder->frames[depth], site, stack_pointer, offset);
     uint32_t bytes = recorder_put_enter(recorder_records(recorder) + offset, delta, slot);
     recorder_commit(recorder, position + POSITION_FRAME + bytes);
-    return recorder_release(recorder, position);
+    return recorder_release(recorder, stack_pointer, position);
 }
 
 /* The -pg hook is not told the function, and knows its frame by the stack pointer. */
@@ -59,9 +59,9 @@ ALWAYS_INLINE uintptr_t frame_key(const struct frame *frame, enum frame_key by)
     return by == BY_FUNCTION ? frame->site.function : frame->stack_pointer;
 }
 
-ALWAYS_INLINE bool fast_leave(enum frame_key by, uintptr_t key)
+ALWAYS_INLINE bool fast_leave(enum frame_key by, uintptr_t key, uintptr_t stack_pointer)
 {
-    struct recorder *recorder = fast_acquire();
+    struct recorder *recorder = fast_acquire(stack_pointer);
     if (!recorder)
         return false;
     position_t position = recorder->position;
@@ -69,12 +69,12 @@ ALWAYS_INLINE bool fast_leave(enum frame_key by, uintptr_t key)
     const struct frame *top = recorder_top(recorder, position_depth(position));
     if (UNLIKELY(frame_key(top, by) != key) || UNLIKELY(top->state) ||
         UNLIKELY(offset >= recorder->limit_bytes))
-        return fast_give_up(recorder);
+        return fast_give_up(recorder, stack_pointer);
 
     uint64_t delta = recorder_advance(recorder, arch_ticks());
     uint32_t bytes = recorder_put_event(recorder_records(recorder) + offset, 0, delta);
     recorder_commit(recorder, position - POSITION_FRAME + bytes);
-    return recorder_release(recorder, position);
+    return recorder_release(recorder, stack_pointer, position);
 }
 
 #endif

@@ -27,9 +27,10 @@ HOOK void libtrace_enter(void *function, void *call_return)
 HOOK void libtrace_exit(void *function, void *call_return)
 {
     uintptr_t hook_return = (uintptr_t)__builtin_return_address(0);
-    if (UNLIKELY(!exits_is_plain(hook_return) || !fast_leave(BY_FUNCTION, (uintptr_t)function)))
-        exits_leave((uintptr_t)function, (uintptr_t)call_return, hook_return,
-                    (uintptr_t)__builtin_dwarf_cfa());
+    uintptr_t stack_pointer = (uintptr_t)__builtin_dwarf_cfa();
+    if (UNLIKELY(!exits_is_plain(hook_return)) ||
+        UNLIKELY(!fast_leave(BY_FUNCTION, (uintptr_t)function, stack_pointer)))
+        exits_leave((uintptr_t)function, (uintptr_t)call_return, hook_return, stack_pointer);
 }
 
 EXPORT_AS(__cyg_profile_func_enter, libtrace_enter);

@@ -34,8 +34,11 @@ struct recorder {
     volatile uint64_t gate; /* see process_page.gate */
     uint64_t last_ticks;
     uint32_t limit_bytes;
-    volatile bool busy;
-    volatile bool taken;
+
+    /* Each is 0, or names a hook by an address on its stack. With fibers several hooks can be
+     * suspended at once, and only the one that was taken over may free the recorder. */
+    volatile uintptr_t busy;
+    volatile uintptr_t taken;
 
     /* Copied from the buffer and the stack. */
     struct trace_live *live;
@@ -108,17 +111,17 @@ ALWAYS_INLINE bool recorder_has_room(const struct recorder *recorder, position_t
 ALWAYS_INLINE void recorder_free(struct recorder *recorder)
 {
     recorder->gate = 0;
-    recorder->busy = false;
+    recorder->busy = 0;
     SIGNAL_FENCE();
-    recorder->taken = false;
+    recorder->taken = 0;
 }
 
 /* Returns false if a handler took over before the hook had moved on from `began`. */
-ALWAYS_INLINE bool recorder_release(struct recorder *recorder, position_t began)
+ALWAYS_INLINE bool recorder_release(struct recorder *recorder, uintptr_t hook, position_t began)
 {
     SIGNAL_FENCE();
-    recorder->busy = false;
-    if (LIKELY(!recorder->taken))
+    recorder->busy = 0;
+    if (LIKELY(recorder->taken != hook))
         return true;
     bool committed = recorder->sealed != began;
     recorder_free(recorder);

@@ -23,7 +23,7 @@ void thread_seal_recorder(struct recorder *recorder)
     recorder->sealed = position;
     recorder->takeover = ++recorder->stack->takeovers;
     recorder->gate = 0;
-    recorder->taken = true;
+    recorder->taken = recorder->busy;
 }
 
 void thread_use_recorder(struct recorder *recorder, const struct recorder *previous)

@@ -217,8 +217,13 @@ static int run_record(const struct command *command, int argc, char **argv, GErr
         {NULL, 0, 0, 0, NULL, NULL, NULL}};
     g_autoptr(GOptionContext) options = command_options(command, entries);
     g_option_context_set_strict_posix(options, true);
+    g_autofree char **typed = g_memdup2(argv, ((size_t)argc + 1) * sizeof *argv);
     if (!command_parse(command, options, &argc, &argv, 1, G_MAXINT, error))
         return 0;
+    /* The parser may have taken out a "--" that is the program's own. */
+    char **arguments = typed;
+    while (*arguments != argv[1])
+        arguments++;
     if (file && !*file)
         return error_usage(error, "-o: the file's name is empty");
     if (file)
@@ -232,7 +237,7 @@ static int run_record(const struct command *command, int argc, char **argv, GErr
     }
 
     int status = 0;
-    pid_t child = run_program(argv + 1, &status);
+    pid_t child = run_program(arguments, &status);
     int cause = errno;
     bool is_empty = output.header && output.header->last_image == 0 && output_discard(&output);
     if (child < 0) {

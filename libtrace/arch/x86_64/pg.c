@@ -61,6 +61,6 @@ void pg_return(const uintptr_t *stack, const uintptr_t *registers)
     uintptr_t next = *stack++;
     struct tail_call tail;
     bool jumps = UNLIKELY(*(const uint8_t *)next != RET) && code_is_jump(next, registers, &tail);
-    if (UNLIKELY(jumps || !fast_leave(BY_STACK_POINTER, (uintptr_t)stack)))
+    if (UNLIKELY(jumps || !fast_leave(BY_STACK_POINTER, (uintptr_t)stack, (uintptr_t)stack)))
         events_leave(BY_STACK_POINTER, (uintptr_t)stack, next, jumps ? &tail : NULL);
 }
