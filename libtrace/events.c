@@ -6,62 +6,6 @@
 #include "libtrace/modules.h"
 #include "libtrace/upkeep.h"
 
-#include <errno.h>
-
-/* ---- Before libc has started: ifunc resolvers and .preinit_array. There is one thread. ---- */
-
-enum {
-    EARLY_EVENTS = 4096
-};
-
-static struct early_event {
-    struct site site; /* of a leave, only the function: some address in it */
-    uintptr_t key;    /* of an enter, the stack pointer */
-    enum frame_key by;
-} early_events[EARLY_EVENTS];
-static size_t early_count;
-static uint64_t early_lost_calls;
-
-static void count_in_header(uint64_t calls)
-{
-    __atomic_add_fetch(&process.output.header->lost_calls, calls, __ATOMIC_RELAXED);
-}
-
-/* Returns whether the event can be recorded now; otherwise it is kept or counted if need be. */
-static __attribute__((noinline)) bool start_for(struct early_event event)
-{
-    enum process_status status = process_start();
-    bool is_enter = event.site.hook_return != 0;
-    if (status == PROCESS_RECORDING)
-        events_replay_early();
-    else if (status == PROCESS_OUT_OF_MEMORY)
-        count_in_header(is_enter);
-    else if (status == PROCESS_NEW && early_count < EARLY_EVENTS)
-        early_events[early_count++] = event;
-    else if (status == PROCESS_NEW)
-        early_lost_calls += is_enter;
-    return status == PROCESS_RECORDING;
-}
-
-void events_replay_early(void)
-{
-    size_t count = __atomic_exchange_n(&early_count, 0, __ATOMIC_RELAXED);
-    for (const struct early_event *event = early_events; event < early_events + count; event++) {
-        struct site site = event->site;
-        if (site.hook_return)
-            events_enter(site.function, site.call_return, site.hook_return, event->key);
-        else
-            events_leave(event->by, event->key, site.function, NULL);
-    }
-    struct draft draft;
-    if (count == EARLY_EVENTS && draft_open(&draft)) {
-        draft_unwind(&draft, 0);
-        draft_close(&draft);
-        process.output.header->lost_errno = ENOBUFS;
-        count_in_header(early_lost_calls);
-    }
-}
-
 /* ---- Leaves. ---- */
 
 static unsigned hop_of(const struct frame *frame)
@@ -176,10 +120,6 @@ static bool close_with_leave(struct draft *draft, uint32_t depth, const struct t
 
 void events_leave(enum frame_key by, uintptr_t key, uintptr_t address, const struct tail_call *tail)
 {
-    if (!process_is_recording() &&
-        (process.status == PROCESS_OFF ||
-         !start_for((struct early_event){.site.function = address, .key = key, .by = by})))
-        return;
     struct draft draft;
     while (events_open(&draft)) {
         uint32_t depth = find_frame(&draft, by, key);
@@ -250,7 +190,7 @@ static void count_lost_call(void)
     if (recorder->state == RECORDER_LOSING && recorder->buffer)
         __atomic_add_fetch(&recorder->live->chunk.lost_calls, 1, __ATOMIC_RELAXED);
     else
-        count_in_header(1);
+        process_count_lost(1);
 }
 
 /* Returns whether the enter is recorded. */
@@ -291,10 +231,6 @@ void events_enter(uintptr_t function, uintptr_t call_return, uintptr_t hook_retu
                   uintptr_t stack_pointer)
 {
     const struct site site = {function, call_return, hook_return};
-    if (!process_is_recording() &&
-        (process.status == PROCESS_OFF ||
-         !start_for((struct early_event){.site = site, .key = stack_pointer})))
-        return;
     struct draft draft;
     while (draft_open(&draft)) {
         const struct frame *top = draft_top(&draft);

@@ -20,13 +20,22 @@ static void land(uintptr_t stack_pointer, bool only_cleans_up)
     }
 }
 
+EXPORTED void libtrace_before_landing(struct _Unwind_Context *context,
+                                      __typeof__(&_Unwind_GetCFA) get_cfa,
+                                      __typeof__(&_Unwind_GetGR) get_register);
+
+/* The "CFA" is the landing function's stack pointer. The routine has just set the register that
+ * selects a handler, to 0 for none. */
+void libtrace_before_landing(struct _Unwind_Context *context, __typeof__(&_Unwind_GetCFA) get_cfa,
+                             __typeof__(&_Unwind_GetGR) get_register)
+{
+    if (process_is_recording() && thread_local_state.recorder)
+        land(get_cfa(context), get_register(context, __builtin_eh_return_data_regno(1)) == 0);
+}
+
 WRAPPER(void, _Unwind_SetIP, struct _Unwind_Context *context, _Unwind_Ptr address)
 {
     const struct unwinder *unwinder = real_unwinder();
-    /* The "CFA" is the landing function's stack pointer. The routine has just set the
-     * register that selects a handler, to 0 for none. */
-    if (process_is_recording() && thread_local_state.recorder)
-        land(unwinder->get_cfa(context),
-             unwinder->get_register(context, __builtin_eh_return_data_regno(1)) == 0);
+    libtrace_before_landing(context, unwinder->get_cfa, unwinder->get_register);
     unwinder->set_ip(context, address);
 }

@@ -2,8 +2,8 @@
 #include "libtrace/exits.h"
 
 #include "libtrace/arch/code.h"
-#include "libtrace/events.h"
 #include "libtrace/hooks.h"
+#include "libtrace/slow.h"
 
 uintptr_t exits_plain[EXITS_REMEMBERED];
 
@@ -27,7 +27,7 @@ void exits_leave(uintptr_t function, uintptr_t call_return, uintptr_t hook_retur
         if (!jumps)
             __atomic_store_n(exits_place(hook_return), hook_return, __ATOMIC_RELAXED);
     }
-    events_leave(BY_FUNCTION, function, function, jumps ? &tail : NULL);
+    slow_leave(BY_FUNCTION, function, function, jumps ? &tail : NULL);
 }
 
 void exits_forget(void)

@@ -1,8 +1,8 @@
 /* The two functions that -finstrument-functions calls. */
 #include "libtrace/hooks.h"
 
-#include "libtrace/events.h"
 #include "libtrace/exits.h"
+#include "libtrace/slow.h"
 
 #define HOOK EXPORTED __attribute__((aligned(64)))
 
@@ -12,7 +12,7 @@
     __asm__(".symver " #hook ", " #name "@@TRANALYZE_1\n" \
             ".symver " #hook ", " #name "@" ARCH_GLIBC_VERSION)
 #else
-#define EXPORT_AS(name, hook) EXPORTED __typeof__(hook) name __attribute__((alias(#hook)))
+#define EXPORT_AS(name, hook) EXPORTED __typeof__(hook)(name) __attribute__((alias(#hook)))
 #endif
 
 HOOK void libtrace_enter(void *function, void *call_return)
@@ -21,7 +21,7 @@ HOOK void libtrace_enter(void *function, void *call_return)
                         (uintptr_t)__builtin_return_address(0)};
     uintptr_t stack_pointer = (uintptr_t)__builtin_dwarf_cfa();
     if (UNLIKELY(!fast_enter(site, stack_pointer)))
-        events_enter(site.function, site.call_return, site.hook_return, stack_pointer);
+        slow_enter(site.function, site.call_return, site.hook_return, stack_pointer);
 }
 
 HOOK void libtrace_exit(void *function, void *call_return)

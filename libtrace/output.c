@@ -43,6 +43,7 @@ bool output_is_file(const struct output *output, int descriptor)
 {
     struct stat status;
     status.st_ino = 0;
+    status.st_dev = 0;
     return KERNEL(fstat, descriptor, &status) == 0 && status.st_ino == output->inode &&
            status.st_dev == output->device;
 }

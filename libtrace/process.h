@@ -76,6 +76,12 @@ static inline uint64_t process_ticks(void)
 
 void process_change_gate(void);
 
+/* For calls that no chunk can count. */
+static inline void process_count_lost(uint64_t calls)
+{
+    __atomic_add_fetch(&process.output.header->lost_calls, calls, __ATOMIC_RELAXED);
+}
+
 /* The rest need signals blocked. */
 
 void process_lock(void);

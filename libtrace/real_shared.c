@@ -20,7 +20,7 @@ static void *find(void **found, const char *name)
 }
 
 #define WRAPPED(name, ...) \
-    void *real_##name(void) \
+    void(*real_##name(void)) \
     { \
         static void *found; \
         return find(&found, #name); \

@@ -1,7 +1,7 @@
 /* Start-up: reads the settings, opens the trace file, and hooks into exit and fork. */
 #include "libtrace/ending.h"
-#include "libtrace/events.h"
 #include "libtrace/real.h"
+#include "libtrace/slow.h"
 #include "libtrace/thread.h"
 #include "libtrace/upkeep.h"
 
@@ -143,7 +143,7 @@ static void construct(void)
         publish_run();
     (void)on_exit(at_exit, NULL);
     pthread_atfork(NULL, NULL, in_forked_child);
-    events_replay_early();
+    slow_replay_early();
 }
 
 /* Priority 100 is the last that is kept for the implementation, so in a static link this runs

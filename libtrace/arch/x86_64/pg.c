@@ -1,7 +1,7 @@
 /* The hooks of gcc's -pg -mfentry -minstrument-return=call, once pg_hooks.S has saved the
  * registers. */
 #include "libtrace/arch/code.h"
-#include "libtrace/events.h"
+#include "libtrace/slow.h"
 
 #include <cpuid.h>
 
@@ -50,7 +50,7 @@ void pg_enter(const uintptr_t *stack)
         return;
     if (kernel_vectors == ARCH_VECTORS_FREE)
         start_keeping_vectors();
-    events_enter(site.function, site.call_return, hook_return, (uintptr_t)stack);
+    slow_enter(site.function, site.call_return, hook_return, (uintptr_t)stack);
 }
 
 void pg_return(const uintptr_t *stack, const uintptr_t *registers)
@@ -62,5 +62,5 @@ void pg_return(const uintptr_t *stack, const uintptr_t *registers)
     struct tail_call tail;
     bool jumps = UNLIKELY(*(const uint8_t *)next != RET) && code_is_jump(next, registers, &tail);
     if (UNLIKELY(jumps || !fast_leave(BY_STACK_POINTER, (uintptr_t)stack, (uintptr_t)stack)))
-        events_leave(BY_STACK_POINTER, (uintptr_t)stack, next, jumps ? &tail : NULL);
+        slow_leave(BY_STACK_POINTER, (uintptr_t)stack, next, jumps ? &tail : NULL);
 }

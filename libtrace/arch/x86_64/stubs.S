@@ -20,6 +20,20 @@ STUB __cyg_profile_func_exit, libtrace_exit
 STUB __fentry__, libtrace_pg_enter
 STUB __return__, libtrace_pg_return
 
+/* For a module with its own copy of the unwinder (-static-libgcc), by --wrap. */
+	.weak __wrap__Unwind_SetIP, __real__Unwind_SetIP, _Unwind_GetCFA, _Unwind_GetGR
+	.hidden __wrap__Unwind_SetIP
+	.type __wrap__Unwind_SetIP, @function
+__wrap__Unwind_SetIP:
+	.cfi_startproc
+	PUSH rax, rsi, rdi
+	movq _Unwind_GetCFA@GOTPCREL(%rip), %rsi
+	movq _Unwind_GetGR@GOTPCREL(%rip), %rdx
+	call *libtrace_before_landing@GOTPCREL(%rip)
+	POP rdi, rsi, rax
+	jmp *__real__Unwind_SetIP@GOTPCREL(%rip)
+END __wrap__Unwind_SetIP
+
 /* The module's first constructor. */
 	.type libtrace_announce, @function
 libtrace_announce:

@@ -11,7 +11,7 @@ LEAF(step)
 
 int main(void)
 {
-    closefrom(3);
+    CHECK(syscall(SYS_close_range, 3, ~0U, 0) == 0); /* past the runtime's wrapper */
     CHECK(mkdir("empty", 0755) == 0 && chroot("empty") == 0 && chdir("/") == 0);
     CHECK(setuid(NOBODY) == 0);
     REPEAT (MANY)
