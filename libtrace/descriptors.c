@@ -3,6 +3,7 @@
 #include "libtrace/real.h"
 
 #include <errno.h>
+#include <limits.h>
 
 /* The trace file's descriptor, if it lies in this range; otherwise -1. */
 static int ours_within(unsigned first, unsigned last)
