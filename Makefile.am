@@ -10,6 +10,8 @@ check_PROGRAMS =
 BUILT_SOURCES =
 CLEANFILES =
 EXTRA_DIST = .ci .clang-format .clang-tidy CONTRIBUTING.md bootstrap docs setup.cfg tests
+# The build works with a header that no part.am names, so the tarball must too.
+EXTRA_DIST += $(shell find $(srcdir)/analyzer $(srcdir)/formats -name '*.h')
 
 include libtrace/part.am
 include analyzer/part.am
