@@ -201,6 +201,31 @@ CREATE TABLE open_frames (
   line        INTEGER                       -- in that file
 );
 
+CREATE TABLE marks (
+  -- The points and values that the program noted.
+  thread_id INTEGER REFERENCES threads, -- which noted it
+  at_ns     INTEGER,                    -- when
+  label     TEXT,                       -- the mark's label, or the value's name
+  value     INTEGER                     -- NULL for a plain mark
+);
+
+CREATE TABLE probe_spans (
+  -- The longest single intervals of probes. Never average these.
+  thread_id   INTEGER REFERENCES threads, -- where it ran
+  name        TEXT,                       -- the probe's
+  depth       INTEGER,                    -- how many probes were open around it
+  start_ns    INTEGER,                    -- when it began
+  duration_ns INTEGER                     -- from its start to its end
+);
+
+CREATE TABLE thread_states (
+  -- When each thread was on the CPU and off it, if that was recorded.
+  thread_id   INTEGER REFERENCES threads, -- whose state
+  start_ns    INTEGER,                    -- when the stretch began
+  duration_ns INTEGER,                    -- how long it lasted
+  state       TEXT                        -- running, blocked or preempted
+);
+
 CREATE TABLE anomalies (
   -- All that was irregular, lost or left out.
   kind        TEXT,    -- underflow, unwound, unfinished, lost, damaged, no_symbols,
