@@ -17,6 +17,7 @@ enum {
 struct instruction {
     const uint8_t *end;
     unsigned rex;
+    bool is_16_bit;
     unsigned opcode; /* 0x0fXX for the two-byte map, VEX forms included */
 
     /* With a ModRM byte: */
@@ -29,6 +30,7 @@ struct instruction {
     intptr_t displacement;
 };
 
+/* Of two bytes, only the length is right. */
 static intptr_t take_signed(struct instruction *instruction, int bytes)
 {
     const uint8_t *at = instruction->end;
@@ -47,8 +49,9 @@ static bool is_prefix(uint8_t byte)
 
 static void take_opcode(struct instruction *instruction, const uint8_t *at)
 {
+    instruction->is_16_bit = false;
     while (is_prefix(*at))
-        at++;
+        instruction->is_16_bit |= *at++ == 0x66;
     instruction->rex = (*at & 0xf0) == 0x40 ? *at++ : 0;
     unsigned opcode = *at++;
     if (opcode == 0xc5 || (opcode == 0xc4 && (*at++ & 0x1f) == 1)) {
@@ -134,19 +137,34 @@ static bool is_plain_with_operands(unsigned opcode)
     return false;
 }
 
-static void step_with_operands(struct instruction *instruction, struct teardown *teardown)
+static int constant_bytes(const struct instruction *instruction)
 {
+    return instruction->is_16_bit ? 2 : 4;
+}
+
+static bool step_with_operands(struct instruction *instruction, struct teardown *teardown)
+{
+    enum {
+        ADD = 0,
+        SUB = 5
+    };
     unsigned opcode = instruction->opcode;
     take_operands(instruction);
     bool to_operand = !instruction->in_memory && instruction->base == RSP;
     if (opcode == 0x81 || opcode == 0x83 || opcode == 0xc7) {
-        intptr_t amount = take_signed(instruction, opcode == 0x83 ? 1 : 4);
-        teardown->just_moved = to_operand;
-        if (to_operand) /* by an add, or a sub of a negative amount */
-            teardown->bytes += (uintptr_t)(amount < 0 ? -amount : amount);
-    } else if ((opcode == 0x89 && to_operand) || (opcode == 0x8d && instruction->reg == RSP)) {
-        teardown->by_frame_pointer = true;
+        intptr_t amount =
+            take_signed(instruction, opcode == 0x83 ? 1 : constant_bytes(instruction));
+        if (!to_operand)
+            return true;
+        if (instruction->reg == SUB)
+            amount = -amount;
+        teardown->just_moved = true;
+        teardown->bytes += (uintptr_t)amount;
+        return amount > 0 && (instruction->reg == ADD || instruction->reg == SUB);
     }
+    if ((opcode == 0x89 && to_operand) || (opcode == 0x8d && instruction->reg == RSP))
+        teardown->by_frame_pointer = true;
+    return true;
 }
 
 /* Returns false at an instruction that has no place in an epilogue. */
@@ -160,12 +178,12 @@ static bool step(struct instruction *instruction, struct teardown *teardown)
         teardown->bytes += sizeof(uintptr_t);
         teardown->by_frame_pointer |= opcode == 0xc9;
     } else if (opcode >= 0xb8 && opcode <= 0xbf) { /* mov of a constant */
-        instruction->end += instruction->rex & 8 ? 8 : 4;
+        instruction->end += instruction->rex & 8 ? 8 : constant_bytes(instruction);
     } else if (opcode == 0x75 || opcode == 0x0f85) { /* the stack protector's jne */
         instruction->end += opcode == 0x75 ? 1 : 4;
     } else if (opcode == 0x81 || opcode == 0x83 || opcode == 0xc7 ||
                is_plain_with_operands(opcode)) {
-        step_with_operands(instruction, teardown);
+        return step_with_operands(instruction, teardown);
     } else {
         return false;
     }
