@@ -10,7 +10,7 @@ enum {
     RSP = 4,
     RBP = 5,
     NO_REGISTER = -1,
-    EPILOGUE_INSTRUCTIONS = 48,
+    EPILOGUE_INSTRUCTIONS = 64,
     STUB_HOPS = 3
 };
 
@@ -30,7 +30,7 @@ struct instruction {
     intptr_t displacement;
 };
 
-/* Of two bytes, only the length is right. */
+/* Of two or eight bytes, only the length is right. */
 static intptr_t take_signed(struct instruction *instruction, int bytes)
 {
     const uint8_t *at = instruction->end;
@@ -124,70 +124,104 @@ struct teardown {
     bool just_moved;
 };
 
-/* Moves, extensions and logic, by which the next call's arguments are set up. */
-static bool is_plain_with_operands(unsigned opcode)
-{
-    static const uint16_t opcodes[] = {
-        0x01,   0x03,   0x09,   0x0b,   0x21,   0x23,   0x29,   0x2b,   0x31,   0x33,   0x39,
-        0x3b,   0x63,   0x88,   0x89,   0x8a,   0x8b,   0x8d,   0x0f10, 0x0f11, 0x0f28, 0x0f29,
-        0x0f57, 0x0f6e, 0x0f6f, 0x0f7e, 0x0f7f, 0x0fb6, 0x0fb7, 0x0fbe, 0x0fbf, 0x0fd6, 0x0fef};
-    for (size_t i = 0; i < sizeof opcodes / sizeof *opcodes; i++)
-        if (opcodes[i] == opcode)
-            return true;
-    return false;
-}
+/* What follows an opcode. */
+enum form {
+    UNKNOWN = 0,
+    BARE = 1,
+    OPERANDS = 2,
+    BYTE_CONSTANT = 4,
+    CONSTANT = 8,
+};
 
-static int constant_bytes(const struct instruction *instruction)
+/* The next call's arguments may be worked out after the hook, so this has all plain arithmetic. */
+static unsigned form_of(const struct instruction *instruction)
 {
-    return instruction->is_16_bit ? 2 : 4;
-}
-
-static bool step_with_operands(struct instruction *instruction, struct teardown *teardown)
-{
-    enum {
-        ADD = 0,
-        SUB = 5
+    static const struct {
+        uint16_t first, last, form;
+    } ranges[] = {
+        {0x58, 0x5f, BARE}, /* pop */
+        {0x63, 0x63, OPERANDS},
+        {0x69, 0x69, OPERANDS | CONSTANT},
+        {0x6b, 0x6b, OPERANDS | BYTE_CONSTANT},
+        {0x75, 0x75, BYTE_CONSTANT}, /* the stack protector's jne */
+        {0x80, 0x80, OPERANDS | BYTE_CONSTANT},
+        {0x81, 0x81, OPERANDS | CONSTANT},
+        {0x83, 0x83, OPERANDS | BYTE_CONSTANT},
+        {0x84, 0x8d, OPERANDS},
+        {0x98, 0x99, BARE},
+        {0xb0, 0xb7, BYTE_CONSTANT},
+        {0xb8, 0xbf, CONSTANT},
+        {0xc0, 0xc1, OPERANDS | BYTE_CONSTANT},
+        {0xc6, 0xc6, OPERANDS | BYTE_CONSTANT},
+        {0xc7, 0xc7, OPERANDS | CONSTANT},
+        {0xc9, 0xc9, BARE}, /* leave */
+        {0xd0, 0xd3, OPERANDS},
+        {0x0f10, 0x0f17, OPERANDS},
+        {0x0f28, 0x0f2f, OPERANDS},
+        {0x0f40, 0x0f6f, OPERANDS},
+        {0x0f77, 0x0f77, BARE}, /* vzeroupper */
+        {0x0f7e, 0x0f7f, OPERANDS},
+        {0x0f85, 0x0f85, CONSTANT}, /* jne */
+        {0x0f90, 0x0f9f, OPERANDS},
+        {0x0faf, 0x0faf, OPERANDS},
+        {0x0fb6, 0x0fb8, OPERANDS},
+        {0x0fbc, 0x0fbf, OPERANDS},
+        {0x0fd1, 0x0ffe, OPERANDS},
     };
+    static const uint8_t arithmetic[8] = {OPERANDS, OPERANDS,      OPERANDS,
+                                          OPERANDS, BYTE_CONSTANT, CONSTANT};
     unsigned opcode = instruction->opcode;
-    take_operands(instruction);
-    bool to_operand = !instruction->in_memory && instruction->base == RSP;
-    if (opcode == 0x81 || opcode == 0x83 || opcode == 0xc7) {
-        intptr_t amount =
-            take_signed(instruction, opcode == 0x83 ? 1 : constant_bytes(instruction));
-        if (!to_operand)
-            return true;
-        if (instruction->reg == SUB)
-            amount = -amount;
-        teardown->just_moved = true;
-        teardown->bytes += (uintptr_t)amount;
-        return amount > 0 && (instruction->reg == ADD || instruction->reg == SUB);
-    }
-    if ((opcode == 0x89 && to_operand) || (opcode == 0x8d && instruction->reg == RSP))
-        teardown->by_frame_pointer = true;
-    return true;
+    if (opcode < 0x40)
+        return arithmetic[opcode & 7];
+    if (opcode == 0xf7) /* all but test: not, neg, mul and div */
+        return (*instruction->end >> 3 & 7) >= 2 ? OPERANDS : UNKNOWN;
+    if (opcode == 0xff) /* only inc and dec */
+        return (*instruction->end >> 3 & 7) < 2 ? OPERANDS : UNKNOWN;
+    for (size_t i = 0; i < sizeof ranges / sizeof *ranges; i++)
+        if (opcode >= ranges[i].first && opcode <= ranges[i].last)
+            return ranges[i].form;
+    return UNKNOWN;
+}
+
+static int constant_bytes(const struct instruction *instruction, unsigned form)
+{
+    if (!(form & CONSTANT))
+        return form & BYTE_CONSTANT ? 1 : 0;
+    if (instruction->rex & 8)
+        return instruction->opcode >= 0xb8 && instruction->opcode <= 0xbf ? 8 : 4;
+    return instruction->is_16_bit ? 2 : 4;
 }
 
 /* Returns false at an instruction that has no place in an epilogue. */
 static bool step(struct instruction *instruction, struct teardown *teardown)
 {
+    enum {
+        ADD = 0,
+        SUB = 5,
+        LEAVE = 0xc9,
+        VZEROUPPER = 0x0f77
+    };
     unsigned opcode = instruction->opcode;
-    if (opcode == 0x0f77) /* vzeroupper */
+    unsigned form = form_of(instruction);
+    if (form == UNKNOWN || opcode == VZEROUPPER)
+        return form != UNKNOWN;
+    if (form & OPERANDS)
+        take_operands(instruction);
+    intptr_t amount = take_signed(instruction, constant_bytes(instruction, form));
+    bool on_rsp = form & OPERANDS && !instruction->in_memory && instruction->base == RSP;
+
+    bool adds = on_rsp && (opcode == 0x81 || opcode == 0x83);
+    teardown->just_moved = adds || (opcode >= 0x58 && opcode <= 0x5f) || opcode == LEAVE;
+    teardown->by_frame_pointer |= opcode == LEAVE || (opcode == 0x89 && on_rsp) ||
+                                  (opcode == 0x8d && instruction->reg == RSP);
+    if (!adds) {
+        teardown->bytes += teardown->just_moved ? sizeof(uintptr_t) : 0;
         return true;
-    teardown->just_moved = (opcode >= 0x58 && opcode <= 0x5f) || opcode == 0xc9; /* pop, leave */
-    if (teardown->just_moved) {
-        teardown->bytes += sizeof(uintptr_t);
-        teardown->by_frame_pointer |= opcode == 0xc9;
-    } else if (opcode >= 0xb8 && opcode <= 0xbf) { /* mov of a constant */
-        instruction->end += instruction->rex & 8 ? 8 : constant_bytes(instruction);
-    } else if (opcode == 0x75 || opcode == 0x0f85) { /* the stack protector's jne */
-        instruction->end += opcode == 0x75 ? 1 : 4;
-    } else if (opcode == 0x81 || opcode == 0x83 || opcode == 0xc7 ||
-               is_plain_with_operands(opcode)) {
-        return step_with_operands(instruction, teardown);
-    } else {
-        return false;
     }
-    return true;
+    if (instruction->reg == SUB)
+        amount = -amount;
+    teardown->bytes += (uintptr_t)amount;
+    return amount > 0 && (instruction->reg == ADD || instruction->reg == SUB);
 }
 
 bool code_epilogue_jumps(uintptr_t at, uintptr_t stack_pointer, uintptr_t call_return,
