@@ -20,6 +20,7 @@
     ROW(threads) \
     ROW(modules) \
     ROW(sql) \
+    ROW(export) \
     ROW(record) \
     ROW(dump) \
     ROW(check) \

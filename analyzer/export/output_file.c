@@ -1,0 +1,115 @@
+/* Writes beside the target, and renames. Devices and pipes are written as they are. */
+#include "analyzer/export/output_file.h"
+
+#include "analyzer/store/database.h"
+#include "formats/binary/format.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static const char *volatile unpublished;
+
+static void remove_and_die(int number)
+{
+    if (unpublished)
+        unlink(unpublished);
+    raise(number);
+}
+
+static void remove_on_signals(const char *draft)
+{
+    static const int numbers[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGXFSZ};
+    const struct sigaction action = {.sa_handler = remove_and_die, .sa_flags = SA_RESETHAND};
+    unpublished = draft;
+    for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++) {
+        struct sigaction before;
+        if (sigaction(numbers[i], NULL, &before) == 0 && before.sa_handler == SIG_DFL)
+            sigaction(numbers[i], &action, NULL);
+    }
+}
+
+static bool is_same_file(const struct stat *status, const char *path)
+{
+    struct stat other;
+    return path && stat(path, &other) == 0 && other.st_dev == status->st_dev &&
+           other.st_ino == status->st_ino;
+}
+
+static bool is_recording(const char *path)
+{
+    char magic[TRACE_MAGIC_BYTES];
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0)
+        return false;
+    bool matches = read(descriptor, magic, sizeof magic) == sizeof magic &&
+                   memcmp(magic, TRACE_MAGIC, sizeof magic) == 0;
+    close(descriptor);
+    return matches;
+}
+
+static mode_t mode_for(const struct report *report)
+{
+    struct stat input;
+    const char *path =
+        report->trace_path ? report->trace_path : sqlite3_db_filename(report->database, "main");
+    return stat(path, &input) == 0 ? (input.st_mode & 0066) | 0600 : 0600;
+}
+
+static bool adopt(struct output_file *file, int descriptor, GError **error)
+{
+    file->descriptor = descriptor;
+    return descriptor >= 0 || error_system(error, file->name, "write");
+}
+
+bool output_file_open(struct output_file *file, const char *path, const struct report *report,
+                      GError **error)
+{
+    bool is_stdout = !path || strcmp(path, "-") == 0;
+    file->name = is_stdout ? "standard output" : path;
+    struct stat status;
+    bool exists = !is_stdout && stat(path, &status) == 0;
+    if (exists && !S_ISREG(status.st_mode))
+        return adopt(file, open(path, O_WRONLY | O_NOCTTY | O_CLOEXEC), error);
+    if (exists && (is_same_file(&status, report->path) ||
+                   is_same_file(&status, report->trace_path) || is_recording(path)))
+        return error_fail(error, "%s: that is a trace or the input; give -o another name", path);
+    if (exists && database_is_sqlite(path))
+        return error_fail(error, "%s: that is a database; give -o another name", path);
+    if (is_stdout || (exists && is_same_file(&status, "/dev/stdout")))
+        return adopt(file, dup(STDOUT_FILENO), error);
+
+    /* A link stays a link. */
+    file->target = exists ? realpath(path, NULL) : g_strdup(path);
+    if (!file->target || (exists && access(path, W_OK) != 0))
+        return error_system(error, path, "write");
+    g_autofree char *folder = g_path_get_dirname(file->target);
+    g_autofree char *draft = g_build_filename(folder, ".tranalyze-XXXXXX", NULL);
+    mode_t mode = mode_for(report) & (exists ? status.st_mode : 0666);
+    if (!adopt(file, g_mkstemp_full(draft, O_WRONLY | O_CLOEXEC, (int)mode), error))
+        return false;
+    file->draft = g_steal_pointer(&draft);
+    remove_on_signals(file->draft);
+    return true;
+}
+
+bool output_file_publish(struct output_file *file, GError **error)
+{
+    if (file->draft && rename(file->draft, file->target) != 0)
+        return error_system(error, file->name, "write");
+    unpublished = NULL;
+    g_clear_pointer(&file->draft, g_free);
+    return true;
+}
+
+void output_file_clear(struct output_file *file)
+{
+    if (file->draft)
+        unlink(file->draft);
+    unpublished = NULL;
+    g_free(file->draft);
+    g_free(file->target);
+}

@@ -1,0 +1,23 @@
+/* Where a command's -o goes. A file appears whole or not at all. One at a time. */
+#ifndef ANALYZER_EXPORT_OUTPUT_FILE_H
+#define ANALYZER_EXPORT_OUTPUT_FILE_H
+
+#include "analyzer/report/report.h"
+
+/* Starts as all zero. */
+typedef struct output_file {
+    const char *name; /* for messages */
+    int descriptor;   /* the writer's to close, before it publishes */
+    char *target, *draft;
+} OutputFile;
+
+/* `path` is NULL or "-" for standard output. Refuses the input of the report, which is
+ * open, and any other trace or database. The file is no more readable than that input. */
+bool output_file_open(struct output_file *file, const char *path, const struct report *report,
+                      GError **error);
+bool output_file_publish(struct output_file *file, GError **error);
+/* Deletes what was not published. */
+void output_file_clear(struct output_file *file);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(OutputFile, output_file_clear)
+
+#endif

@@ -1,0 +1,174 @@
+/* Chrome's Trace Event Format: JSON, with one complete event for each call. */
+#include "formats/export/export.h"
+
+#include <inttypes.h>
+
+struct chrome {
+    GPtrArray *tails; /* by function: the end of its events, from the name to within "args" */
+    bool has_event;
+};
+
+struct chrome_lane {
+    GString *head; /* the start of its events */
+    /* Calls with the same start and end, innermost first. Viewers nest such calls in
+     * the file's order, so they wait until the outermost has ended. */
+    GArray *held;
+};
+
+static void free_text(void *text)
+{
+    if (text)
+        g_string_free(text, TRUE);
+}
+
+static void start(struct export *export)
+{
+    struct chrome *chrome = export->state;
+    chrome->tails = g_ptr_array_new_with_free_func(free_text);
+    put(export->out, "{\"displayTimeUnit\":\"ns\",\"traceEvents\":[");
+}
+
+static void open_event(struct export *export, const struct lane *lane)
+{
+    struct chrome *chrome = export->state;
+    const GString *head = ((struct chrome_lane *)lane->state)->head;
+    export_drain(export);
+    if (chrome->has_event)
+        put(export->out, ",");
+    chrome->has_event = true;
+    put_bytes(export->out, head->str, head->len);
+}
+
+static void write_name(struct export *export, const struct lane *lane, const char *kind, char *name)
+{
+    open_event(export, lane);
+    g_string_append_printf(
+        export->out,
+        "0,\"ph\":\"M\",\"cat\":\"__metadata\",\"name\":\"%s\",\"args\":{\"name\":", kind);
+    put_json(export->out, name);
+    put(export->out, "}}");
+    g_free(name);
+}
+
+static void begin(struct export *export, struct lane *lane)
+{
+    struct chrome_lane *own = lane->state;
+    own->head = g_string_new(NULL);
+    own->held = g_array_new(FALSE, FALSE, sizeof(struct slice));
+    g_string_printf(own->head, "\n{\"pid\":%" PRId64 ",\"tid\":%" PRId64 ",\"ts\":", lane->pid,
+                    lane->tid);
+    if (lane->is_first_of_process)
+        write_name(export, lane, "process_name", export_process_name(export, lane->thread));
+    write_name(export, lane, "thread_name", export_thread_name(lane->thread));
+}
+
+static const GString *tail_of(struct export *export, const struct function *function)
+{
+    struct chrome *chrome = export->state;
+    void **tail = export_slot(chrome->tails, function->id);
+    if (G_LIKELY(*tail))
+        return *tail;
+    *tail = g_string_new(",\"ph\":\"X\",\"cat\":\"call\",\"name\":");
+    put_json(*tail, export_function_name(export, function));
+    put(*tail, ",\"args\":{");
+    if (function->file) {
+        /* Every event repeats it, so the folder is left out. */
+        g_autofree char *file = g_path_get_basename(function->file);
+        g_autofree char *place = g_strdup_printf("%s:%u", file, function->line);
+        put(*tail, "\"source\":");
+        put_json(*tail, function->line ? place : file);
+    }
+    return *tail;
+}
+
+static GString *argument(GString *out, const char *name)
+{
+    put(out, out->str[out->len - 1] == '{' ? "\"" : ",\"");
+    put(out, name);
+    put(out, "\":");
+    return out;
+}
+
+static void write_slice(struct export *export, const struct lane *lane, const struct slice *slice)
+{
+    GString *out = export->out;
+    const GString *tail = tail_of(export, slice->function);
+    open_event(export, lane);
+    put_microseconds(out, slice->start_ns);
+    put(out, ",\"dur\":");
+    put_microseconds(out, slice->end_ns - slice->start_ns);
+    put_bytes(out, tail->str, tail->len);
+    if (slice->gap_ns)
+        put_integer(argument(out, "gap_ns"), slice->gap_ns);
+    if (slice->ended != ENDED_RETURN)
+        g_string_append_printf(argument(out, "ended"), "\"%s\"", ended_name(slice->ended));
+    if (slice->omitted_children) {
+        put_integer(argument(out, "omitted_children"), slice->omitted_children);
+        put_integer(argument(out, "omitted_ns"), slice->omitted_ns);
+    }
+    put(out, "}}");
+}
+
+static void release(struct export *export, const struct lane *lane, GArray *held)
+{
+    for (guint i = held->len; i > 0; i--)
+        write_slice(export, lane, &g_array_index(held, struct slice, i - 1));
+}
+
+static void leave(struct export *export, struct lane *lane, const struct slice *slice)
+{
+    GArray *held = ((struct chrome_lane *)lane->state)->held;
+    struct slice *first = &g_array_index(held, struct slice, 0);
+    if (held->len == 0 || (first->start_ns == slice->start_ns && first->end_ns == slice->end_ns)) {
+        g_array_append_vals(held, slice, 1);
+        return;
+    }
+    release(export, lane, held);
+    *first = *slice;
+    if (held->len > 1)
+        g_array_set_size(held, 1);
+}
+
+static void end(struct export *export, struct lane *lane)
+{
+    struct chrome_lane *own = lane->state;
+    GString *out = export->out;
+    release(export, lane, own->held);
+    for (size_t i = 0; i < lane->mark_count; i++) {
+        const struct export_mark *mark = &lane->marks[i];
+        open_event(export, lane);
+        put_microseconds(out, mark->at_ns);
+        put(out, ",\"ph\":\"I\",\"s\":\"t\",\"cat\":\"mark\",\"name\":");
+        put_json(out, mark->label);
+        put(out, ",\"args\":{");
+        if (mark->has_value)
+            put_integer(argument(out, "value"), mark->value);
+        put(out, "}}");
+    }
+    g_array_unref(own->held);
+    g_string_free(own->head, TRUE);
+}
+
+static void finish(struct export *export)
+{
+    struct chrome *chrome = export->state;
+    put(export->out, "\n],\"otherData\":{\"notes\":[");
+    for (guint i = 0; i < export->notes->len; i++) {
+        put(export->out, i ? "," : "");
+        put_json(export->out, export->notes->pdata[i]);
+    }
+    put(export->out, "]}}\n");
+    g_ptr_array_unref(chrome->tails);
+}
+
+const struct export_format chrome_format = {
+    .name = "chrome",
+    .input = EXPORT_TIMELINE,
+    .state_bytes = sizeof(struct chrome),
+    .lane_bytes = sizeof(struct chrome_lane),
+    .start = start,
+    .begin = begin,
+    .leave = leave,
+    .end = end,
+    .finish = finish,
+};
