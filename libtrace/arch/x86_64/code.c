@@ -233,7 +233,7 @@ bool code_epilogue_jumps(uintptr_t at, uintptr_t stack_pointer, uintptr_t call_r
             return teardown.just_moved &&
                    (teardown.by_frame_pointer ||
                     *(const uintptr_t *)(stack_pointer + teardown.bytes) == call_return);
-        struct instruction instruction;
+        struct instruction instruction = {.reg = NO_REGISTER};
         take_opcode(&instruction, (const uint8_t *)at);
         if (!step(&instruction, &teardown))
             return false;
