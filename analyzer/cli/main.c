@@ -1,6 +1,7 @@
 /* Finds the command that was asked for, runs it, and reports its error. */
 #include "analyzer/cli/command.h"
 #include "analyzer/report/terminal.h"
+#include "analyzer/select/nearest.h"
 #include "config.h"
 
 #include <errno.h>
@@ -19,6 +20,8 @@
     ROW(replay) \
     ROW(threads) \
     ROW(modules) \
+    ROW(advise) \
+    ROW(diff) \
     ROW(sql) \
     ROW(export) \
     ROW(record) \
@@ -40,8 +43,8 @@ static void print_help(FILE *stream)
     for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
         if (commands[i]->name)
             fprintf(stream, "  %-9s %s\n", commands[i]->name, commands[i]->summary);
-    fputs("\n'tranalyze COMMAND --help' shows a command's options and an example, and\n"
-          "'tranalyze FILE --help' those of the analysis.\n",
+    fputs("\n'tranalyze help COMMAND' shows a command's options and an example, and\n"
+          "'tranalyze help FILE' those of the analysis.\n",
           stream);
 }
 
@@ -58,6 +61,21 @@ static const struct command *find_command(const char *word)
     return found;
 }
 
+/* The main command would take a mistyped command for a trace that is missing. */
+static bool check_spelling(const char *word, GError **error)
+{
+    if (*word == '-' || strpbrk(word, "./") || g_file_test(word, G_FILE_TEST_EXISTS))
+        return true;
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
+        if (commands[i]->name)
+            g_ptr_array_add(names, (char *)commands[i]->name);
+    }
+    g_autofree char *nearest = *word ? nearest_list(word, names, "") : NULL;
+    return !nearest ||
+           error_usage(error, "%s: no such command or file; nearest: %s", word, nearest);
+}
+
 static int run(int argc, char **argv, GError **error)
 {
     if (argc < 2) {
@@ -65,14 +83,20 @@ static int run(int argc, char **argv, GError **error)
         return ERROR_USAGE;
     }
     if (g_strv_contains((const char *[]){"--help", "-h", "help", NULL}, argv[1])) {
-        print_help(stdout);
-        return 0;
+        if (argc == 2 || *argv[2] == '-' || strcmp(argv[2], "help") == 0) {
+            print_help(stdout);
+            return 0;
+        }
+        argv[1] = argv[2];
+        argv[2] = "--help";
     }
     if (strcmp(argv[1], "--version") == 0) {
         puts(PACKAGE_STRING);
         return 0;
     }
     const struct command *command = find_command(argv[1]);
+    if (!command->name && !check_spelling(argv[1], error))
+        return ERROR_USAGE;
     g_autofree char *program = g_strjoin(" ", "tranalyze", command->name, NULL);
     int words = command->name ? 1 : 0;
     g_set_prgname(program);

@@ -28,7 +28,7 @@ void report_note(const struct report *report, const char *format, ...)
     va_start(arguments, format);
     g_autofree char *text = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    if (report->is_table && report->format == TABLE_TEXT)
+    if (report->is_table && !report->is_for_programs && report->format == TABLE_TEXT)
         terminal_say(STYLE_DIM, "%s", text);
     else
         terminal_warn("%s", text);
@@ -90,15 +90,20 @@ static bool open_input(struct report *report, GError **error)
     return !*error;
 }
 
-bool report_open(struct report *report, const char *path, GError **error)
+bool report_check_options(struct report *report, GError **error)
 {
     if (report->csv && report->json)
         return error_usage(error, "--csv and --json exclude each other");
     if (report->csv || report->json)
         report->format = report->csv ? TABLE_CSV : TABLE_JSON;
+    return selection_parse(&report->selection, error);
+}
+
+bool report_open(struct report *report, const char *path, GError **error)
+{
     report->path = path ? path : REPORT_DEFAULT_TRACE;
     struct selection *selection = &report->selection;
-    if (!selection_parse(selection, error) || !open_input(report, error))
+    if (!report_check_options(report, error) || !open_input(report, error))
         return false;
 
     report->is_narrower = !selection_is_empty(selection);

@@ -19,6 +19,7 @@
 typedef struct report {
     bool is_table;         /* it takes --csv and --json */
     bool reads_only_paths; /* so the stored ones can be narrowed, which is quicker than the trace */
+    bool is_for_programs;  /* even as text, so remarks go to stderr */
     gboolean csv, json;
 
     /* From report_open. */
@@ -34,6 +35,9 @@ typedef struct report {
 } Report;
 
 void report_add_options(struct report *report, GOptionContext *options);
+
+/* Sets `format` and parses the selection. report_open does this too. */
+bool report_check_options(struct report *report, GError **error);
 
 /* `path` is a trace, a database, or NULL for trace.bin. A trace's database is built if
  * it is missing or stale: in memory, if it cannot be written. Checks the selection,

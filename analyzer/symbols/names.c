@@ -88,6 +88,12 @@ static char *demangle(const char *symbol, int options)
     return g_string_free(text, !is_demangled);
 }
 
+char *names_qualified(const char *stem)
+{
+    /* Without DMGL_PARAMS there is no return type, whose expressions are the hardest to pass. */
+    return demangle(stem, DMGL_ANSI);
+}
+
 /* gfortran writes a module's procedure as __module_MOD_procedure, with both in lower case. */
 static char *demangle_fortran(const char *symbol)
 {
@@ -103,8 +109,7 @@ static char *demangle_fortran(const char *symbol)
 /* False, with nothing set, unless the stem is mangled. */
 static bool name_mangled(struct catalog *catalog, struct function *function, const char *stem)
 {
-    /* Without DMGL_PARAMS there is no return type, whose expressions are the hardest to pass. */
-    g_autofree char *qualified = demangle(stem, DMGL_ANSI);
+    g_autofree char *qualified = names_qualified(stem);
     g_autofree char *signature =
         qualified ? demangle(stem, DMGL_ANSI | DMGL_PARAMS) : demangle_fortran(stem);
     if (!qualified && !signature)

@@ -9,6 +9,9 @@ void names_from_symbol(struct catalog *catalog, struct function *function, const
 /* The same for text that may be demangled already, or from any language. */
 void names_from_label(struct catalog *catalog, struct function *function, const char *label);
 
+/* With template arguments, and no return type or parameters. NULL unless it is mangled. */
+char *names_qualified(const char *stem);
+
 /* How much of a symbol comes before its version and the suffixes of compiler-made copies. */
 size_t names_stem_bytes(const char *symbol);
 

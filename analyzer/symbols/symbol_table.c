@@ -95,6 +95,12 @@ void symbol_table_free(struct symbol_table *table)
     g_free(table);
 }
 
+const struct symbol *symbol_table_all(const struct symbol_table *table, size_t *count)
+{
+    *count = table->count;
+    return table->symbols;
+}
+
 /* Finds the last symbol that starts at or before the address. */
 static int compare_with_extent(const void *key, const void *element)
 {

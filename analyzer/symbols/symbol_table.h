@@ -18,6 +18,9 @@ struct symbol_table;
 struct symbol_table *symbol_table_new(GBytes *entries, GBytes *strings);
 void symbol_table_free(struct symbol_table *table);
 
+/* One for each function, by rising address. */
+const struct symbol *symbol_table_all(const struct symbol_table *table, size_t *count);
+
 /* The best name of the function that holds the address. NULL if there is none, or no table. */
 const struct symbol *symbol_table_find(const struct symbol_table *table, uint64_t address);
 
