@@ -3,6 +3,9 @@
 
 #include <inttypes.h>
 
+/* 13 days: later on, microseconds in a double no longer tell nanoseconds apart. */
+#define EXACT_NS ((int64_t)1 << 50)
+
 struct chrome {
     GPtrArray *tails; /* by function: the end of its events, from the name to within "args" */
     bool has_event;
@@ -13,6 +16,7 @@ struct chrome_lane {
     /* Calls with the same start and end, innermost first. Viewers nest such calls in
      * the file's order, so they wait until the outermost has ended. */
     GArray *held;
+    bool held_touch; /* another call begins or ends at the very time that they end */
 };
 
 static void free_text(void *text)
@@ -89,6 +93,19 @@ static GString *argument(GString *out, const char *name)
     return out;
 }
 
+/* DevTools adds "ts" and "dur" as doubles, and drops a call that then seems to outlast its
+ * caller or to overlap the last. Where ends touch, a duration makes up for the rounding. */
+static void put_duration(GString *out, const struct slice *slice, bool touches)
+{
+    int64_t duration_ns = slice->end_ns - slice->start_ns;
+    double start_us = (double)slice->start_ns / 1000, end_us = (double)slice->end_ns / 1000;
+    char digits[G_ASCII_DTOSTR_BUF_SIZE];
+    if (touches && slice->end_ns < EXACT_NS && start_us + (double)duration_ns / 1000 != end_us)
+        put(out, g_ascii_dtostr(digits, sizeof digits, end_us - start_us));
+    else
+        put_microseconds(out, duration_ns);
+}
+
 static void write_slice(struct export *export, const struct lane *lane, const struct slice *slice)
 {
     GString *out = export->out;
@@ -96,7 +113,7 @@ static void write_slice(struct export *export, const struct lane *lane, const st
     open_event(export, lane);
     put_microseconds(out, slice->start_ns);
     put(out, ",\"dur\":");
-    put_microseconds(out, slice->end_ns - slice->start_ns);
+    put_duration(out, slice, ((struct chrome_lane *)lane->state)->held_touch);
     put_bytes(out, tail->str, tail->len);
     if (slice->gap_ns)
         put_integer(argument(out, "gap_ns"), slice->gap_ns);
@@ -115,15 +132,27 @@ static void release(struct export *export, const struct lane *lane, GArray *held
         write_slice(export, lane, &g_array_index(held, struct slice, i - 1));
 }
 
+static void enter(struct export *export G_GNUC_UNUSED, struct lane *lane,
+                  const struct function *function G_GNUC_UNUSED, int64_t at_ns)
+{
+    struct chrome_lane *own = lane->state;
+    if (own->held->len > 0 && g_array_index(own->held, struct slice, 0).end_ns == at_ns)
+        own->held_touch = true;
+}
+
 static void leave(struct export *export, struct lane *lane, const struct slice *slice)
 {
-    GArray *held = ((struct chrome_lane *)lane->state)->held;
+    struct chrome_lane *own = lane->state;
+    GArray *held = own->held;
     struct slice *first = &g_array_index(held, struct slice, 0);
     if (held->len == 0 || (first->start_ns == slice->start_ns && first->end_ns == slice->end_ns)) {
         g_array_append_vals(held, slice, 1);
         return;
     }
+    bool touches = first->end_ns == slice->end_ns;
+    own->held_touch |= touches;
     release(export, lane, held);
+    own->held_touch = touches;
     *first = *slice;
     if (held->len > 1)
         g_array_set_size(held, 1);
@@ -168,6 +197,7 @@ const struct export_format chrome_format = {
     .lane_bytes = sizeof(struct chrome_lane),
     .start = start,
     .begin = begin,
+    .enter = enter,
     .leave = leave,
     .end = end,
     .finish = finish,

@@ -7,6 +7,7 @@
 
 enum {
     SELF_WEIGHT = 10, /* 1% of self time earns a box as 10% of total time does */
+    RELAY_SLACK = 50, /* all but this part of a relay's time comes and goes by one edge */
     NAME_COLUMNS = 44,
     TOOLTIP_COLUMNS = 1000, /* Graphviz refuses strings of 16 KB */
 };
@@ -21,6 +22,8 @@ struct edge {
 struct box {
     bool is_drawn;
     const struct edge *main_edge; /* the heaviest that leads to it, from another function */
+    const struct edge *main_exit; /* the heaviest from it to another function */
+    int64_t in_ns;                /* of all edges from other functions */
     uint32_t visitor;             /* the last box from which a search passed it */
 };
 
@@ -32,16 +35,24 @@ struct graph {
     int64_t total_ns;
 };
 
-static int64_t rank_of(const struct export_node *node)
+/* A function that only hands one caller's time on to one callee earns no box by its total,
+ * if a dashed arrow can stand for it. */
+static int64_t rank_of(const struct graph *graph, uint32_t id)
 {
-    return MAX(node->total_ns / SELF_WEIGHT, node->self_ns);
+    const struct export_node *node = &graph->nodes[id];
+    const struct box *box = &graph->boxes[id];
+    int64_t slack_ns = node->total_ns / RELAY_SLACK;
+    bool is_relay = box->main_edge && box->main_edge->caller != 0 &&
+                    box->in_ns - box->main_edge->total_ns <= slack_ns && box->main_exit &&
+                    node->total_ns - box->main_exit->total_ns <= slack_ns &&
+                    graph->boxes[box->main_exit->callee].main_edge == box->main_exit;
+    return MAX(is_relay ? 0 : node->total_ns / SELF_WEIGHT, node->self_ns);
 }
 
-static int compare_ranks(const void *one, const void *other, void *data)
+static int compare_ranks(const void *one, const void *other, void *graph)
 {
-    const struct export_node *nodes = data;
-    int64_t first = rank_of(&nodes[*(const uint32_t *)one]);
-    int64_t second = rank_of(&nodes[*(const uint32_t *)other]);
+    int64_t first = rank_of(graph, *(const uint32_t *)one);
+    int64_t second = rank_of(graph, *(const uint32_t *)other);
     return (first < second) - (first > second);
 }
 
@@ -63,7 +74,7 @@ static GArray *choose_boxes(struct graph *graph)
             g_array_append_val(ids, id);
         graph->total_ns += graph->nodes[id].self_ns;
     }
-    g_array_sort_with_data(ids, compare_ranks, (void *)graph->nodes);
+    g_array_sort_with_data(ids, compare_ranks, graph);
     for (guint i = 0; i < ids->len && (!export->most_nodes || i < (guint) export->most_nodes); i++)
         graph->boxes[g_array_index(ids, uint32_t, i)].is_drawn = true;
     return ids;
@@ -84,6 +95,18 @@ static void sum_edges(struct graph *graph)
         last->total_ns += arc->total_ns;
     }
     g_array_sort(graph->edges, compare_edges);
+
+    for (guint i = 0; i < graph->edges->len; i++) {
+        const struct edge *edge = &g_array_index(graph->edges, struct edge, i);
+        struct box *caller = &graph->boxes[edge->caller], *callee = &graph->boxes[edge->callee];
+        if (caller == callee)
+            continue;
+        if (!callee->main_edge)
+            callee->main_edge = edge;
+        callee->in_ns += edge->total_ns;
+        if (!caller->main_exit)
+            caller->main_exit = edge;
+    }
 }
 
 /* Each box gets its main edge, and the heaviest others come to half as many again.
@@ -94,9 +117,7 @@ static int64_t choose_edges(struct graph *graph)
     int64_t spare = most_nodes ? (most_nodes + 1LL) / 2 : INT64_MAX, left_out = 0;
     for (guint i = 0; i < graph->edges->len; i++) {
         struct edge *edge = &g_array_index(graph->edges, struct edge, i);
-        struct box *callee = &graph->boxes[edge->callee];
-        if (!callee->main_edge && edge->caller != edge->callee)
-            callee->main_edge = edge;
+        const struct box *callee = &graph->boxes[edge->callee];
         if (!callee->is_drawn || !graph->boxes[edge->caller].is_drawn)
             continue;
         edge->is_drawn = callee->main_edge == edge || edge->caller == edge->callee || spare-- > 0;
@@ -198,8 +219,8 @@ static void finish(struct export *export)
     g_autoptr(GArray) edges = g_array_new(FALSE, FALSE, sizeof(struct edge));
     struct graph graph = {export, &g_array_index(export->nodes, struct export_node, 0), boxes,
                           edges, 0};
-    g_autoptr(GArray) ids = choose_boxes(&graph);
     sum_edges(&graph);
+    g_autoptr(GArray) ids = choose_boxes(&graph);
     int64_t edges_left_out = choose_edges(&graph), drawn = 0, drawn_ns = 0;
 
     put(export->out, "digraph calls {\n"
@@ -218,12 +239,15 @@ static void finish(struct export *export)
             write_edge(&graph, &g_array_index(edges, struct edge, i));
         export_drain(export);
     }
-    if (drawn < ids->len || edges_left_out > 0)
+    if (drawn < ids->len)
         export_note(export,
-                    "The graph shows %s of %s functions, with %.0f%% of the self time, and leaves "
-                    "out %s light arrows between them; --nodes N changes that.",
+                    "The graph shows %s of %s functions, with %.0f%% of the self time; --nodes N "
+                    "changes that. Dashed arrows pass through others.",
                     text_count(drawn).text, text_count(ids->len).text,
-                    100 * share_of(&graph, drawn_ns), text_count(edges_left_out).text);
+                    100 * share_of(&graph, drawn_ns));
+    if (edges_left_out > 0)
+        export_note(export, "Light arrows between the boxes that are left out: %s.",
+                    text_count(edges_left_out).text);
     write_caption(export);
     put(export->out, "}\n");
 }

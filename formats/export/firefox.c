@@ -46,7 +46,9 @@ static void add_sample(struct export *export, struct firefox_lane *own, int64_t 
     struct spool_file *file = &((struct firefox *)export->state)->file;
     put_index(spool_element(&own->sample_stacks, file, export), own->stack);
     put_milliseconds(spool_element(&own->sample_times, file, export), own->since_ns);
-    put_milliseconds(spool_element(&own->sample_weights, file, export), weight_ns);
+    GString *weights = spool_element(&own->sample_weights, file, export);
+    put_integer(weights, weight_ns);
+    put(weights, "e-6"); /* milliseconds, in fewer bytes */
     own->samples++;
 }
 

@@ -49,6 +49,13 @@ void spool_make_room(struct spool *spool, struct spool_file *file, struct export
     spool->text->len = 0;
 }
 
+void spool_park(struct spool *spool, struct spool_file *file, struct export *export)
+{
+    spool_make_room(spool, file, export);
+    g_string_free(spool->text, TRUE);
+    spool->text = g_string_new(NULL);
+}
+
 void spool_pour(struct spool *spool, const struct spool_file *file, struct export *export)
 {
     if (!spool->text)

@@ -36,6 +36,8 @@ static inline GString *spool_element(struct spool *spool, struct spool_file *fil
     return spool->text;
 }
 
+/* Gives back its memory, while it waits to be poured. */
+void spool_park(struct spool *spool, struct spool_file *file, struct export *export);
 /* Appends it to the export, and frees it. */
 void spool_pour(struct spool *spool, const struct spool_file *file, struct export *export);
 void spool_file_close(struct spool_file *file);
