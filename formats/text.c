@@ -56,6 +56,18 @@ char *text_hexadecimal(GBytes *bytes)
     return g_string_free(text, FALSE);
 }
 
+GBytes *text_parse_hexadecimal(const char *digits)
+{
+    size_t size_bytes = strlen(digits) / 2;
+    if (strspn(digits, "0123456789abcdefABCDEF") != size_bytes * 2 || digits[size_bytes * 2])
+        return NULL;
+    uint8_t *data = g_malloc(size_bytes);
+    for (size_t i = 0; i < size_bytes; i++)
+        data[i] = (uint8_t)(g_ascii_xdigit_value(digits[2 * i]) * 16 +
+                            g_ascii_xdigit_value(digits[2 * i + 1]));
+    return g_bytes_new_take(data, size_bytes);
+}
+
 static size_t character_width(const char *at)
 {
     if ((unsigned char)*at < 0x80)

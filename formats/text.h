@@ -17,6 +17,8 @@ char *text_shell_word(const char *text);
 
 /* Two digits a byte; NULL for NULL. */
 char *text_hexadecimal(GBytes *bytes);
+/* The reverse. NULL unless it is all pairs of digits. */
+GBytes *text_parse_hexadecimal(const char *digits);
 
 /* How many columns of a terminal a printable text takes. */
 size_t text_width(const char *text);

@@ -1,5 +1,6 @@
 """tranalyze slow."""
 import json
+import resource
 
 import pytest
 
@@ -110,6 +111,15 @@ def test_a_very_deep_stack_shows_both_ends(workspace):
     workspace.write("deep.txt", "0 1 enter main\n" + "0 1 enter f\n" * 999 + "1 1 enter last\n")
     [row] = slow(workspace, "last", "deep.txt")
     assert row["stack"] == "main;" + "f;" * 31 + "...;" + "f;" * 31 + "last"
+
+
+def test_a_deep_recursion_takes_no_quadratic_time(workspace):
+    depth = 600_000
+    workspace.write("deep.txt", "".join(f"{time} 1 {'enter' if time < depth else 'leave'} f\n"
+                                        for time in range(2 * depth)))
+    [row] = json.loads(workspace.tranalyze("slow", "f", "-n", 1, "--json", "deep.txt",
+                                           limits={resource.RLIMIT_CPU: 15}).stdout)
+    assert row["duration_ns"] == 2 * depth - 1
 
 
 def test_on_a_recorded_trace_it_agrees_with_the_totals(workspace):

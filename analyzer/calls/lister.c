@@ -151,8 +151,13 @@ static void end(struct sink *sink, struct stack *stack, int64_t at_ns G_GNUC_UNU
 {
     struct lister *lister = (struct lister *)sink;
     struct listed_thread *thread = stack->data;
-    if (thread->task == THREAD_HELD && lister->request->last)
-        trim(lister, thread, stack);
+    if (thread->task != THREAD_HELD || !lister->request->last)
+        return;
+    trim(lister, thread, stack);
+    /* Gives back the room for the calls that were trimmed. */
+    g_autoptr(GArray) roomy = thread->calls;
+    thread->calls = g_array_append_vals(g_array_new(FALSE, FALSE, sizeof(struct call)), roomy->data,
+                                        roomy->len);
 }
 
 static void run_records(struct sink *sink, struct stack *stack, struct record_run *run);

@@ -186,14 +186,18 @@ static void limit_calls(struct keeper *keeper, const struct kept_list *running, 
         keeper->floor_ns = (int64_t)MIN(selection.rank, INT64_MAX);
         keeper->has_dropped = true;
     }
+    size_t frames = 0;
     for (size_t i = 0; i < keeper->lists->len; i++) {
         struct kept_list *list = keeper->lists->pdata[i];
+        struct frame *list_top = list->stack && list != running ? list->stack->top : top;
         if (is_over && list->length > 0)
-            apply_selection(list, &selection,
-                            list == running ? top : (list->stack ? list->stack->top : NULL));
+            apply_selection(list, &selection, list->stack ? list_top : NULL);
+        frames += list->stack && list_top ? stack_height(list->stack, list_top) : 0;
         set_limit(keeper, list, list->length);
     }
-    keeper->budget = keeper->held + keeper->max_calls / 2 + keeper->lists->len * LEAST_GROWTH;
+    /* This visits every list and every open frame, so the next time waits in proportion. */
+    keeper->budget = keeper->held + keeper->max_calls / 2 + keeper->lists->len * LEAST_GROWTH +
+                     frames / LEAST_GROWTH;
 }
 
 static struct kept_call_row make_row(const struct kept_call *call, uint32_t thread,

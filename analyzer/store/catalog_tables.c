@@ -102,23 +102,13 @@ static uint32_t id_at(const struct loading *loading, int column, int64_t greates
     return id > 0 && id <= greatest ? (uint32_t)id : 0;
 }
 
-static GBytes *from_hexadecimal(const char *text)
-{
-    size_t size_bytes = strlen(text) / 2;
-    uint8_t *data = g_malloc(size_bytes);
-    for (size_t i = 0; i < size_bytes; i++)
-        data[i] = (uint8_t)(g_ascii_xdigit_value(text[2 * i]) * 16 +
-                            g_ascii_xdigit_value(text[2 * i + 1]));
-    return g_bytes_new_take(data, size_bytes);
-}
-
 static uint32_t load_module(const struct loading *loading)
 {
     sqlite3_stmt *row = loading->row;
     struct module *module = catalog_add_module(loading->catalog, (uint64_t)query_integer(row, 3));
     module->path = text_at(loading, 1);
     if (query_text(row, 2) && !module->build_id)
-        module->build_id = from_hexadecimal(query_text(row, 2));
+        module->build_id = text_parse_hexadecimal(query_text(row, 2));
     module->file_bytes = (uint64_t)query_integer(row, 4);
     module->file_mtime_ns = (uint64_t)query_integer(row, 5);
     return module->id;

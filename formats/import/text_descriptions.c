@@ -2,6 +2,8 @@
  * so on into the catalog. Reading one again changes nothing. */
 #include "formats/import/text_reader.h"
 
+#include "formats/text.h"
+
 #include <inttypes.h>
 #include <string.h>
 #include <xxhash.h>
@@ -20,20 +22,6 @@ static struct process *find_process(struct text_reader *reader, const char *word
         g_hash_table_insert(reader->processes, g_strdup(word), process);
     }
     return process;
-}
-
-static bool read_bytes(const char *digits, GBytes **bytes)
-{
-    size_t size_bytes = strlen(digits) / 2;
-    if (strspn(digits, "0123456789abcdefABCDEF") != size_bytes * 2 || digits[size_bytes * 2])
-        return false;
-    guint8 *data = g_malloc(size_bytes);
-    for (size_t i = 0; i < size_bytes; i++)
-        data[i] = (guint8)(g_ascii_xdigit_value(digits[2 * i]) * 16 +
-                           g_ascii_xdigit_value(digits[2 * i + 1]));
-    g_bytes_unref(*bytes);
-    *bytes = g_bytes_new_take(data, size_bytes);
-    return true;
 }
 
 static bool read_number(enum text_type type, const char *value, void *member)
@@ -57,7 +45,8 @@ static bool read_number(enum text_type type, const char *value, void *member)
         *(double *)member = g_ascii_strtod(value, &end);
         return end != value && !*end && *(double *)member >= 0 && *(double *)member <= 1e9;
     default:
-        return read_bytes(value, member);
+        g_bytes_unref(*(GBytes **)member);
+        return (*(GBytes **)member = text_parse_hexadecimal(value)) != NULL;
     }
 }
 
