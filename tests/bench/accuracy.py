@@ -1,0 +1,140 @@
+"""Follows `tranalyze advise --flags`, and compares `top` before and after with `perf record`.
+
+perf samples the uninstrumented program. On a busy machine, give --real-time (as root).
+"""
+import argparse
+import collections
+import json
+import os
+import statistics
+import subprocess
+import tempfile
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+from bench import WORKLOADS, Workload, build
+
+LEADERS = 5
+RUNS = 5
+TIMED_ROUNDS = 15
+SAMPLED_SECONDS = 1.0
+Shares = dict[str, float]
+
+
+def output_of(*command: str | Path) -> str:
+    return subprocess.run(command, check=True, capture_output=True, text=True).stdout
+
+
+def seconds_of(command: Sequence[str]) -> float:
+    for name in ("trace.bin", "trace.bin.old"):
+        Path(name).unlink(missing_ok=True)
+    start = time.perf_counter()
+    subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+    return time.perf_counter() - start
+
+
+def traced_shares(command: Sequence[str]) -> Shares:
+    seconds_of(command)
+    shares: Shares = collections.defaultdict(float)
+    for row in json.loads(output_of("tranalyze", "top", "-n", "0", "--json")):
+        shares[row["name"]] += row["percent"]
+    return dict(shares)
+
+
+def sampled_stacks(command: Sequence[str], program: str, repeats: int) -> list[list[str]]:
+    """Each sample's functions, inlined ones too, from the innermost, named as `top` names them."""
+    output_of("perf", "record", "-o", "samples", "-e", "cpu-clock:u", "-F", "2000",
+              "--call-graph", "dwarf,16384",
+              "--", "sh", "-c", f'for i in $(seq {repeats}); do "$@"; done', "sh", *command)
+    text = output_of("perf", "script", "-i", "samples", "--comms", program[:15], "--inline",
+                     "-F", "ip,sym")
+    stacks = [[line.split(None, 1)[1].removesuffix(" (inlined)") for line in sample.splitlines()
+               if len(line.split()) > 1] for sample in text.split("\n\n")]
+    return [[plain_name(frame) for frame in stack] for stack in stacks if stack]
+
+
+def plain_name(symbol: str) -> str:
+    name, depth = "", 0
+    for letter in symbol.replace("(anonymous namespace)::", "").split(".")[0]:
+        depth += letter in "<["
+        name += letter if depth == 0 else ""
+        depth -= letter in ">]" and depth > 0
+    return name.split("(")[0].strip()
+
+
+def sampled_shares(stacks: list[list[str]], traced: Shares) -> Shares:
+    """A sample counts for its innermost traced function, as an untraced one's time does."""
+    names = {plain_name(name): name for name in traced}
+    # Of an inlined function, perf may know only the last part of the name.
+    ends = collections.Counter(name.split("::")[-1] for name in names)
+    names |= {name.split("::")[-1]: full for name, full in names.items()
+              if ends[name.split("::")[-1]] == 1}
+    counts = collections.Counter(next((names[frame] for frame in stack if frame in names), "")
+                                 for stack in stacks)
+    return {name: 100 * count / len(stacks) for name, count in counts.items() if name}
+
+
+def leaders(shares: Shares) -> list[str]:
+    return sorted(shares, key=lambda name: -shares[name])[:LEADERS]
+
+
+def print_comparison(title: str, traced: Shares, stacks: list[list[str]]) -> None:
+    sampled = sampled_shares(stacks, traced)
+    common = len(set(leaders(traced)) & set(leaders(sampled)))
+    overlap = sum(min(share, traced[name]) for name, share in sampled.items())
+    print(f"\n{title}: {common} of perf's top {LEADERS}; the shares overlap by {overlap:.0f}%")
+    print("   top   perf  function")
+    for name in dict.fromkeys(leaders(traced) + leaders(sampled)):
+        print(f"{traced[name]:5.1f}% {sampled.get(name, 0):5.1f}%  {name}")
+
+
+def measure(name: str, workload: Workload, cache: Path, launcher: list[str]) -> None:
+    traced = ["-finstrument-functions", "-Wl,--no-as-needed",
+              *output_of("pkg-config", "--libs", "tranalyze").split()]
+    plain = [*launcher, build(cache / f"{name}-plain", workload), *workload.arguments]
+    full = [*launcher, build(cache / f"{name}-linked", workload, *traced), *workload.arguments]
+    before = traced_shares(full)
+    flags = output_of("tranalyze", "advise", "--flags").split()
+    advised = {row["name"] for row in json.loads(output_of("tranalyze", "advise", "--json"))}
+    rebuilt = [*launcher, build(Path.cwd() / name, workload, *traced, *flags),
+               *workload.arguments]
+
+    rounds = [[seconds_of(command) for command in (plain, rebuilt)] for _ in range(TIMED_ROUNDS)]
+    plain_seconds, rebuilt_seconds = (statistics.median(column) for column in zip(*rounds))
+    print(f"\n== {name}: {1000 * plain_seconds:.0f} ms untraced; "
+          f"{seconds_of(full) / plain_seconds:.1f} times that traced, "
+          f"{rebuilt_seconds / plain_seconds:.2f} as advised")
+    runs = [traced_shares(rebuilt) for _ in range(RUNS)]
+    lost = [function for function, share in before.items()
+            if share >= 5 and function not in advised and function not in runs[0]]
+    print("held 5%, was not advised, and is gone:", ", ".join(lost) or "none")
+    print(f"in {RUNS} runs, the top {LEADERS} form",
+          len({frozenset(leaders(run)) for run in runs}), "set(s) and",
+          len({tuple(leaders(run)) for run in runs}), "order(s)")
+
+    stacks = sampled_stacks(plain, f"{name}-plain", max(1, round(SAMPLED_SECONDS / plain_seconds)))
+    print(len(stacks), "samples")
+    print_comparison("every function traced", before, stacks)
+    print_comparison("as advised", runs[0], stacks)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("prefix", type=Path, help="an installed tree")
+    parser.add_argument("--cache", type=Path, default=Path("bench"), help="keeps the builds")
+    parser.add_argument("--workload", action="append", choices=WORKLOADS)
+    parser.add_argument("--real-time", action="store_true", help="run the programs under chrt")
+    options = parser.parse_args()
+    prefix, cache = options.prefix.resolve(), options.cache.resolve()
+    os.environ.update(PATH=f"{prefix}/bin:{os.environ['PATH']}",
+                      PKG_CONFIG_PATH=f"{prefix}/lib/pkgconfig")
+    cache.mkdir(exist_ok=True)
+    with tempfile.TemporaryDirectory() as folder:
+        os.chdir(folder)
+        for name in options.workload or ["duktape", "c++"]:
+            measure(name, WORKLOADS[name], cache, ["chrt", "-f", "1"] * options.real_time)
+
+
+if __name__ == "__main__":
+    main()
