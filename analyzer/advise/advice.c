@@ -1,7 +1,8 @@
-/* Takes out the most called of the tiny functions, until the hooks of the others hardly matter. */
+/* Reads the figures that the choice needs, and predicts the run that follows it. */
 #include "analyzer/advise/advice.h"
 
 #include "analyzer/advise/advice.sql.h"
+#include "analyzer/advise/folding.h"
 #include "analyzer/store/meta.h"
 #include "formats/text.h"
 
@@ -9,17 +10,11 @@
 
 /* A function is tiny if its own work in a call is less than this many pairs of hooks. */
 #define TINY_HOOKS 10
-#define HOT_CALLS 100
-/* What the hooks of the tiny functions that stay may add: a share of the run, or next to nothing.
- */
-#define ALLOWED_SHARE 0.05
-#define ALLOWED_NS 100e3
 /* Under the 5% that the manual promises, since shares move from run to run. */
 #define WEIGHTY_SHARE 0.04
 /* Where hooks are most of a run, a small error in their cost dwarfs what is left. So the least
- * that a program takes untraced allows for dearer hooks, down to this much work for each call. */
+ * that a program takes untraced allows for dearer hooks. */
 #define DEARER_HOOKS 1.5
-#define LEAST_WORK_NS 1.0
 
 static struct advice_totals read_totals(sqlite3 *database, GError **error)
 {
@@ -29,7 +24,7 @@ static struct advice_totals read_totals(sqlite3 *database, GError **error)
     double calls = sqlite3_column_double(row, 0), traced_ns = sqlite3_column_double(row, 1);
     double hooks_ns = sqlite3_column_double(row, 2);
     double cpu_ns = query_integer(row, 3) > 0 ? sqlite3_column_double(row, 3) : traced_ns;
-    double floor_ns = MAX(calls, 1) * LEAST_WORK_NS;
+    double floor_ns = MAX(calls, 1) * FOLDING_LEAST_WORK_NS;
     return (struct advice_totals){
         .calls = calls,
         .most_ns = MAX(traced_ns - hooks_ns, floor_ns),
@@ -65,14 +60,14 @@ static void choose(struct advice *advice, sqlite3 *database, GError **error)
 {
     size_t count;
     g_autofree struct candidate *seen = read_candidates(advice, database, &count, error);
-    double allowed_ns = ALLOWED_SHARE * read_totals(database, error).least_ns;
+    double run_ns = read_totals(database, error).least_ns;
+    g_autoptr(Paths) paths = paths_load(database, 0, error);
+    if (!paths)
+        return;
+    folding_choose(seen, count, paths, advice->call_ns, run_ns);
     g_autoptr(GHashTable) chosen = g_hash_table_new(NULL, NULL);
-    double staying_ns = 0;
-    for (size_t i = count; i-- > 0;) {
-        if (!seen[i].is_tiny)
-            continue;
-        staying_ns += (double)seen[i].calls * advice->call_ns;
-        if (staying_ns > MAX(allowed_ns, ALLOWED_NS) && seen[i].calls >= HOT_CALLS)
+    for (size_t i = 0; i < count; i++) {
+        if (seen[i].is_advised)
             g_hash_table_add(chosen, (void *)seen[i].function);
     }
     for (size_t i = 0; i < advice->count; i++) {

@@ -1,6 +1,6 @@
 -- The figures that advice rests on, and the advice as a table.
 
--- The most called come first: they cost the most, and counts repeat from run to run.
+-- The last column is its share of the run, with the hooks or without, whichever is more.
 -- query: functions
 SELECT function_id, calls, self_ns, net(self_ns, overhead_ns),
        max(1.0 * total_ns / sum(self_ns) OVER (),

@@ -145,18 +145,21 @@ static void apply(struct choice *choice, struct word word)
                     g_strdup(word.text));
 }
 
-static void remove_target(struct choice *choice, const struct target *target)
+/* A system header's names, such as "::size", are the user's too; its path is not. */
+static void remove_by_file(struct choice *choice, const struct target *target)
 {
-    /* A system header's names, such as "::size", are the user's too; its path is not. */
     const struct function *function = target->candidate->function;
-    struct word best = {function->file, true};
-    if (function->is_system && best.text && !best.text[strspn(best.text, PATH_LETTERS)] &&
-        count_harm(choice, best) != SIZE_MAX) {
-        apply(choice, best);
-        return;
-    }
+    struct word word = {function->file, true};
+    if (function->is_system && word.text && !word.text[strspn(word.text, PATH_LETTERS)] &&
+        count_harm(choice, word) != SIZE_MAX)
+        apply(choice, word);
+}
+
+static void remove_by_name(struct choice *choice, const struct target *target)
+{
     if (!target->name)
         return;
+    struct word best = {0};
     g_autoptr(GPtrArray) words = gcc_name_words(target->name);
     size_t least_harm = SIZE_MAX;
     for (guint i = words->len; i-- > 0;) {
@@ -171,7 +174,7 @@ static void remove_target(struct choice *choice, const struct target *target)
         apply(choice, best);
 }
 
-static void tell_of_staying(const struct target *target)
+static void tell_of_staying(struct choice *choice G_GNUC_UNUSED, const struct target *target)
 {
     const struct candidate *candidate = target->candidate;
     terminal_warn("%s stays, with %s calls: %s", candidate->function->signature,
@@ -216,15 +219,14 @@ char *gcc_flags_choose(struct advice *advice, const char *trace_path, GError **e
         return NULL;
 
     struct choice choice = {targets, function_words, file_words};
-    for (guint i = 0; i < advice->count; i++) {
-        const struct target *target = target_at(&choice, i);
-        if (is_advised(target) && !target->is_removed)
-            remove_target(&choice, target);
-    }
-    for (guint i = 0; i < advice->count; i++) {
-        const struct target *target = target_at(&choice, i);
-        if (is_advised(target) && !target->is_removed)
-            tell_of_staying(target);
+    void (*const steps[])(struct choice *, const struct target *) = {remove_by_file, remove_by_name,
+                                                                     tell_of_staying};
+    for (size_t step = 0; step < G_N_ELEMENTS(steps); step++) {
+        for (guint i = 0; i < advice->count; i++) {
+            const struct target *target = target_at(&choice, i);
+            if (is_advised(target) && !target->is_removed)
+                steps[step](&choice, target);
+        }
     }
     if (!trace_path && function_words->len)
         terminal_warn("the trace is gone, so functions that did not run were not checked");

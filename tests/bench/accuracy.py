@@ -6,6 +6,7 @@ import argparse
 import collections
 import json
 import os
+import re
 import statistics
 import subprocess
 import tempfile
@@ -20,6 +21,7 @@ RUNS = 5
 TIMED_ROUNDS = 15
 SAMPLED_SECONDS = 1.0
 Shares = dict[str, float]
+Frame = tuple[str, str]
 
 
 def output_of(*command: str | Path) -> str:
@@ -42,34 +44,35 @@ def traced_shares(command: Sequence[str]) -> Shares:
     return dict(shares)
 
 
-def sampled_stacks(command: Sequence[str], program: str, repeats: int) -> list[list[str]]:
-    """Each sample's functions, inlined ones too, from the innermost, named as `top` names them."""
-    output_of("perf", "record", "-o", "samples", "-e", "cpu-clock:u", "-F", "2000",
-              "--call-graph", "dwarf,16384",
-              "--", "sh", "-c", f'for i in $(seq {repeats}); do "$@"; done', "sh", *command)
-    text = output_of("perf", "script", "-i", "samples", "--comms", program[:15], "--inline",
-                     "-F", "ip,sym")
-    stacks = [[line.split(None, 1)[1].removesuffix(" (inlined)") for line in sample.splitlines()
-               if len(line.split()) > 1] for sample in text.split("\n\n")]
-    return [[plain_name(frame) for frame in stack] for stack in stacks if stack]
-
-
-def plain_name(symbol: str) -> str:
+def frame_of(symbol: str, file: str) -> Frame:
+    """perf spells scopes in its own way, or not at all, so a frame is a name's last part."""
     name, depth = "", 0
-    for letter in symbol.replace("(anonymous namespace)::", "").split(".")[0]:
-        depth += letter in "<["
+    for letter in symbol.replace("(anonymous namespace)::", ""):
+        depth += letter in "<[("
         name += letter if depth == 0 else ""
-        depth -= letter in ">]" and depth > 0
-    return name.split("(")[0].strip()
+        depth -= letter in ">])" and depth > 0
+    return name.split(".")[0].split("::")[-1].strip(), Path(file).name
 
 
-def sampled_shares(stacks: list[list[str]], traced: Shares) -> Shares:
+def traced_frames() -> dict[Frame, str]:
+    """Of the latest trace. Where two functions look alike to perf, the slower gets both."""
+    rows = json.loads(output_of("tranalyze", "top", "-n", "0", "--split", "--json"))
+    return {frame_of(row["name"], row["file"] or ""): row["name"] for row in reversed(rows)}
+
+
+def sampled_stacks(command: Sequence[str], program: str, repeats: int) -> list[list[Frame]]:
+    """Each sample's functions, inlined ones too, from the innermost."""
+    output_of("perf", "record", "-o", "samples", "-e", "cpu-clock:u", "-F", "2000",
+              "--call-graph", "dwarf,32768", "--",
+              "sh", "-c", f'for i in $(seq {repeats}); do "$@"; done', "sh", *command)
+    text = output_of("perf", "script", "-i", "samples", "--comms", program[:15], "--inline",
+                     "-F", "ip,sym,srcline")
+    return [[frame_of(*found) for found in re.findall(r"^\t *\w+ (.*)\n  ([^:\n]*)", sample, re.M)]
+            for sample in text.split("\n\n") if sample.strip()]
+
+
+def sampled_shares(stacks: list[list[Frame]], names: dict[Frame, str]) -> Shares:
     """A sample counts for its innermost traced function, as an untraced one's time does."""
-    names = {plain_name(name): name for name in traced}
-    # Of an inlined function, perf may know only the last part of the name.
-    ends = collections.Counter(name.split("::")[-1] for name in names)
-    names |= {name.split("::")[-1]: full for name, full in names.items()
-              if ends[name.split("::")[-1]] == 1}
     counts = collections.Counter(next((names[frame] for frame in stack if frame in names), "")
                                  for stack in stacks)
     return {name: 100 * count / len(stacks) for name, count in counts.items() if name}
@@ -79,8 +82,7 @@ def leaders(shares: Shares) -> list[str]:
     return sorted(shares, key=lambda name: -shares[name])[:LEADERS]
 
 
-def print_comparison(title: str, traced: Shares, stacks: list[list[str]]) -> None:
-    sampled = sampled_shares(stacks, traced)
+def print_comparison(title: str, traced: Shares, sampled: Shares) -> None:
     common = len(set(leaders(traced)) & set(leaders(sampled)))
     overlap = sum(min(share, traced[name]) for name, share in sampled.items())
     print(f"\n{title}: {common} of perf's top {LEADERS}; the shares overlap by {overlap:.0f}%")
@@ -95,6 +97,7 @@ def measure(name: str, workload: Workload, cache: Path, launcher: list[str]) -> 
     plain = [*launcher, build(cache / f"{name}-plain", workload), *workload.arguments]
     full = [*launcher, build(cache / f"{name}-linked", workload, *traced), *workload.arguments]
     before = traced_shares(full)
+    all_frames = traced_frames()
     flags = output_of("tranalyze", "advise", "--flags").split()
     advised = {row["name"] for row in json.loads(output_of("tranalyze", "advise", "--json"))}
     rebuilt = [*launcher, build(Path.cwd() / name, workload, *traced, *flags),
@@ -112,11 +115,13 @@ def measure(name: str, workload: Workload, cache: Path, launcher: list[str]) -> 
     print(f"in {RUNS} runs, the top {LEADERS} form",
           len({frozenset(leaders(run)) for run in runs}), "set(s) and",
           len({tuple(leaders(run)) for run in runs}), "order(s)")
+    for run in runs:
+        print("  ", ", ".join(f"{function} {run[function]:.1f}%" for function in leaders(run)))
 
     stacks = sampled_stacks(plain, f"{name}-plain", max(1, round(SAMPLED_SECONDS / plain_seconds)))
     print(len(stacks), "samples")
-    print_comparison("every function traced", before, stacks)
-    print_comparison("as advised", runs[0], stacks)
+    print_comparison("every function traced", before, sampled_shares(stacks, all_frames))
+    print_comparison("as advised", runs[-1], sampled_shares(stacks, traced_frames()))
 
 
 def main() -> None:

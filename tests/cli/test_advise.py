@@ -73,11 +73,17 @@ def test_lists_tiny_hot_functions_and_predicts(workspace):
     assert patterns(text) == ["tiny", "small"]
     assert "# 20,000 calls: 400 us in hooks" in text
     assert "Without 2 functions, 202 of 30,202 calls stay." in text
-    assert re.search(r"Predicted size: .* kB.*\n# Predicted slow-down: 1\.00 times, down from 1\.3",
-                     text)
+    assert re.search(r"Predicted size: [\d.]+\skB and the names, down from 1\.\d\sMB", text)
+    assert "Predicted slow-down: 1.00 times, down from 1.3" in text
     assert columns(report(workspace, "advise"), "pattern", "calls", "hooks_ns") == [
         ("tiny", 20000, 400000), ("small", 10000, 200000)]
     assert columns(csv_report(workspace, "advise"), "name") == [("tiny",), ("small",)]
+
+
+def test_a_caller_stays_once_it_has_its_callees_work(workspace):
+    workspace.write("trace.bin", trace(
+        ("main", 10, *[("row", 300, *[("cell", 40)] * 20)] * 1000), head=HOOKS))
+    assert patterns(workspace.tranalyze("advise").stdout) == ["cell"]
 
 
 def test_nothing_to_advise(workspace):

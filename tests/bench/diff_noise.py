@@ -1,0 +1,51 @@
+"""Measures how often the gate of `tranalyze diff` on times raises a false alarm, or misses.
+
+It records one program many times, as it is and with one of its 20 functions 30% slower.
+"""
+import argparse
+import os
+import random
+import subprocess
+import tempfile
+from pathlib import Path
+
+from bench import HERE, Workload, build
+
+RUNS = 40
+TRIALS = 200
+
+
+def is_alarm(tranalyze: Path, old: list[str], new: list[str]) -> bool:
+    status = subprocess.run([tranalyze, "diff", *old, "--vs", *new, "--by", "self",
+                             "--fail-over", "10%"], capture_output=True).returncode
+    assert status in (0, 3)
+    return status == 3
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("prefix", type=Path, help="an installed tree")
+    parser.add_argument("--real-time", action="store_true", help="record under chrt")
+    options = parser.parse_args()
+    tranalyze = options.prefix.resolve() / "bin/tranalyze"
+    launcher = ["chrt", "-f", "1"] * options.real_time
+    generator = random.Random(1)
+    with tempfile.TemporaryDirectory() as folder:
+        os.chdir(folder)
+        program = build(Path.cwd() / "stages", Workload([HERE / "workloads/stages.c"]),
+                        "-finstrument-functions")
+        usual, slow = ([f"{kind}{run}.bin" for run in range(RUNS)] for kind in ("usual", "slow"))
+        for run in range(RUNS):
+            for trace, arguments in (usual[run], []), (slow[run], ["slow"]):
+                subprocess.run([*launcher, tranalyze, "record", "-o", trace, "--", program,
+                                *arguments], check=True)
+        print(f"runs a side, then of {TRIALS} draws: false alarms, slow-downs caught")
+        for count in 1, 3, 5, 10:
+            draws = [generator.sample(usual, 2 * count) for _ in range(TRIALS)]
+            print(count, sum(is_alarm(tranalyze, draw[:count], draw[count:]) for draw in draws),
+                  sum(is_alarm(tranalyze, draw[:count], generator.sample(slow, count))
+                      for draw in draws), flush=True)
+
+
+if __name__ == "__main__":
+    main()
