@@ -55,6 +55,19 @@ static void write_arc(struct callgrind *callgrind, const struct function *caller
     export_drain(callgrind->export);
 }
 
+static bool has_recursion(const struct export *export)
+{
+    g_autofree int64_t *incoming_ns = g_new0(int64_t, export->nodes->len);
+    for (guint i = 0; i < export->arcs->len; i++) {
+        const struct export_arc *arc = &g_array_index(export->arcs, struct export_arc, i);
+        incoming_ns[arc->callee] += arc->total_ns;
+        if (incoming_ns[arc->callee] >
+            g_array_index(export->nodes, struct export_node, arc->callee).total_ns)
+            return true;
+    }
+    return false;
+}
+
 static void write_head(struct export *export)
 {
     GString *out = export->out;
@@ -75,6 +88,9 @@ static void finish(struct export *export)
                                   numbering_of_texts()};
     /* Readers tell functions apart by name, and would take overloads for recursion. */
     export->uses_signatures = true;
+    if (has_recursion(export))
+        export_note(export, "Readers add up a function's call sites, so they overstate the "
+                            "inclusive time of the recursive ones; pprof does not.");
     write_head(export);
 
     const struct export_arc *arcs = &g_array_index(export->arcs, struct export_arc, 0);

@@ -93,17 +93,32 @@ static GString *argument(GString *out, const char *name)
     return out;
 }
 
+/* The double that is not above `value` and has an even last bit. A sum that falls midway
+ * between two doubles rounds to that one, so every smaller double can reach it. */
+static double even_double(double value)
+{
+    uint64_t bits = 0;
+    memcpy(&bits, &value, sizeof bits);
+    bits &= ~(uint64_t)1;
+    memcpy(&value, &bits, sizeof bits);
+    return value;
+}
+
 /* DevTools adds "ts" and "dur" as doubles, and drops a call that then seems to outlast its
  * caller or to overlap the last. Where ends touch, a duration makes up for the rounding. */
 static void put_duration(GString *out, const struct slice *slice, bool touches)
 {
     int64_t duration_ns = slice->end_ns - slice->start_ns;
-    double start_us = (double)slice->start_ns / 1000, end_us = (double)slice->end_ns / 1000;
-    char digits[G_ASCII_DTOSTR_BUF_SIZE];
-    if (touches && slice->end_ns < EXACT_NS && start_us + (double)duration_ns / 1000 != end_us)
-        put(out, g_ascii_dtostr(digits, sizeof digits, end_us - start_us));
-    else
-        put_microseconds(out, duration_ns);
+    if (touches && duration_ns > 0 && slice->end_ns < EXACT_NS) {
+        double start_us = (double)slice->start_ns / 1000;
+        double end_us = even_double((double)slice->end_ns / 1000);
+        char digits[G_ASCII_DTOSTR_BUF_SIZE];
+        if (start_us + (double)duration_ns / 1000 != end_us) {
+            put(out, g_ascii_dtostr(digits, sizeof digits, end_us - start_us));
+            return;
+        }
+    }
+    put_microseconds(out, duration_ns);
 }
 
 static void write_slice(struct export *export, const struct lane *lane, const struct slice *slice)

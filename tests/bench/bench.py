@@ -57,6 +57,8 @@ RECORDING_MODES: dict[str, list[str]] = {
 COMMANDS: dict[str, tuple[Command, Command | None]] = {
     "analysis": (Command(["tranalyze", "default.bin"], "default.db"),
                  Command(["uftrace", "report"])),
+    "export": (Command(["tranalyze", "export", "-f", "perfetto", "--all", "-o", "/dev/null",
+                        "default.bin"]), None),
     "check": (Command(["tranalyze", "check", "default.bin"]), None),
 }
 
