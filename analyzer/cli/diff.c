@@ -2,6 +2,7 @@
 #include "analyzer/cli/command.h"
 
 #include "analyzer/diff/changes.h"
+#include "analyzer/page/page.h"
 
 #include <math.h>
 #include <string.h>
@@ -70,6 +71,7 @@ static int run(const struct command *command, int argc, char **argv, GError **er
     struct changes_options changes = {.rows = ROWS_UNSET};
     g_autofree char *by = NULL;
     g_autofree char *limit = NULL;
+    g_autofree char *page_path = NULL;
     gboolean raw = FALSE, has_odd_divider = FALSE;
     const GOptionEntry entries[] = {
         {"vs", 0, 0, G_OPTION_ARG_NONE, &has_odd_divider,
@@ -80,6 +82,8 @@ static int run(const struct command *command, int argc, char **argv, GError **er
          "Exit with 3 if a function or the whole run grew by more, such as 10%", "PERCENT"},
         {"rows", 'n', 0, G_OPTION_ARG_INT, &changes.rows,
          "How many functions (20, but all in CSV and JSON; 0 is all)", "N"},
+        {"html", 0, 0, G_OPTION_ARG_FILENAME, &page_path,
+         "Also write a differential flame graph, as one offline page", "FILE"},
         {"raw", 0, 0, G_OPTION_ARG_NONE, &raw, "Leave the hooks' cost in the times", NULL},
         {0},
     };
@@ -105,6 +109,8 @@ static int run(const struct command *command, int argc, char **argv, GError **er
     if (old_count && comparison_open(&comparison, &report, (char **)paths->pdata, old_count,
                                      paths->len, raw, error))
         changes_print(&comparison, &report, &changes, &is_over, error);
+    if (page_path && !*error)
+        page_write(page_path, comparison.runs, comparison.old_count, comparison.count, raw, error);
     return is_over ? STATUS_OVER_LIMIT : 0;
 }
 

@@ -23,6 +23,7 @@
     ROW(advise) \
     ROW(diff) \
     ROW(sql) \
+    ROW(html) \
     ROW(export) \
     ROW(record) \
     ROW(dump) \

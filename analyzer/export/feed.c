@@ -83,7 +83,7 @@ bool feed_export(struct report *report, const struct feed_request *request, GErr
 {
     const struct export_format *format = request->format;
     g_auto(OutputFile) file = {0};
-    if (!output_file_open(&file, request->output_path, report, error))
+    if (!output_file_open(&file, request->output_path, report, 1, error))
         return false;
     bool is_gzipped = format->is_gzipped || g_str_has_suffix(file.name, ".gz");
     if ((format->is_binary || is_gzipped) && isatty(file.descriptor)) {

@@ -65,8 +65,8 @@ static bool adopt(struct output_file *file, int descriptor, GError **error)
     return descriptor >= 0 || error_system(error, file->name, "write");
 }
 
-bool output_file_open(struct output_file *file, const char *path, const struct report *report,
-                      GError **error)
+bool output_file_open(struct output_file *file, const char *path, const struct report *reports,
+                      size_t count, GError **error)
 {
     bool is_stdout = !path || strcmp(path, "-") == 0;
     file->name = is_stdout ? "standard output" : path;
@@ -74,11 +74,17 @@ bool output_file_open(struct output_file *file, const char *path, const struct r
     bool exists = !is_stdout && stat(path, &status) == 0;
     if (exists && !S_ISREG(status.st_mode))
         return adopt(file, open(path, O_WRONLY | O_NOCTTY | O_CLOEXEC), error);
-    if (exists && (is_same_file(&status, report->path) ||
-                   is_same_file(&status, report->trace_path) || is_recording(path)))
-        return error_fail(error, "%s: that is a trace or the input; give -o another name", path);
+    bool is_input = false;
+    mode_t mode = exists ? status.st_mode : 0666;
+    for (size_t i = 0; i < count; i++) {
+        is_input |= exists && (is_same_file(&status, reports[i].path) ||
+                               is_same_file(&status, reports[i].trace_path));
+        mode &= mode_for(&reports[i]);
+    }
+    if (is_input || (exists && is_recording(path)))
+        return error_fail(error, "%s: that is a trace or the input; choose another name", path);
     if (exists && database_is_sqlite(path))
-        return error_fail(error, "%s: that is a database; give -o another name", path);
+        return error_fail(error, "%s: that is a database; choose another name", path);
     if (is_stdout || (exists && is_same_file(&status, "/dev/stdout")))
         return adopt(file, dup(STDOUT_FILENO), error);
 
@@ -88,7 +94,6 @@ bool output_file_open(struct output_file *file, const char *path, const struct r
         return error_system(error, path, "write");
     g_autofree char *folder = g_path_get_dirname(file->target);
     g_autofree char *draft = g_build_filename(folder, ".tranalyze-XXXXXX", NULL);
-    mode_t mode = mode_for(report) & (exists ? status.st_mode : 0666);
     if (!adopt(file, g_mkstemp_full(draft, O_WRONLY | O_CLOEXEC, (int)mode), error))
         return false;
     file->draft = g_steal_pointer(&draft);

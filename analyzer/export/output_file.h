@@ -11,10 +11,10 @@ typedef struct output_file {
     char *target, *draft;
 } OutputFile;
 
-/* `path` is NULL or "-" for standard output. Refuses the input of the report, which is
- * open, and any other trace or database. The file is no more readable than that input. */
-bool output_file_open(struct output_file *file, const char *path, const struct report *report,
-                      GError **error);
+/* `path` is NULL or "-" for standard output. Refuses the inputs of the reports, which are
+ * open, and any other trace or database. The file is no more readable than any of those inputs. */
+bool output_file_open(struct output_file *file, const char *path, const struct report *reports,
+                      size_t count, GError **error);
 bool output_file_publish(struct output_file *file, GError **error);
 /* Deletes what was not published. */
 void output_file_clear(struct output_file *file);

@@ -59,6 +59,7 @@ COMMANDS: dict[str, tuple[Command, Command | None]] = {
                  Command(["uftrace", "report"])),
     "export": (Command(["tranalyze", "export", "-f", "perfetto", "--all", "-o", "/dev/null",
                         "default.bin"]), None),
+    "html": (Command(["tranalyze", "html", "default.bin"], "default.html"), None),
     "check": (Command(["tranalyze", "check", "default.bin"]), None),
 }
 
