@@ -55,6 +55,7 @@ struct catalog *catalog_new(void)
         .sites = list_new(),
         .processes = list_new(),
         .threads = list_new(),
+        .announced_tests = g_array_new(false, false, sizeof(struct announced_test)),
         .anomalies = g_ptr_array_new(),
         .module_index = index_new(),
         .function_index = index_new(),
@@ -80,6 +81,7 @@ void catalog_free(struct catalog *catalog)
         g_ptr_array_unref(lists[i]);
         g_hash_table_unref(indexes[i]);
     }
+    g_array_unref(catalog->announced_tests);
     g_string_chunk_free(catalog->texts);
     g_free(catalog);
 }

@@ -95,6 +95,15 @@ struct thread {
     int64_t cpu_ns;
 };
 
+/* A test that a framework was about to run, or the group of those that follow it. */
+struct announced_test {
+    uint32_t process;
+    bool is_group;
+    int64_t at_ns;
+    const char *name;
+    struct place phases[3]; /* its set-up, body and tear-down; NOWHERE for none */
+};
+
 enum anomaly_kind {
     ANOMALY_UNDERFLOW,
     ANOMALY_UNWOUND,
@@ -128,6 +137,7 @@ struct catalog {
     /* Indexed by id; element 0 is NULL. */
     GPtrArray *modules, *functions, *sites, *processes, *threads;
     GPtrArray *anomalies; /* from 0, in the order first noted */
+    GArray *announced_tests;
     bool muted;           /* set while a source is read ahead: anomalies are not noted */
 
     GHashTable *module_index, *function_index, *site_index, *process_index, *thread_index;

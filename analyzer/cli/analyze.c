@@ -36,7 +36,7 @@ static bool analyze(const struct analysis *analysis, const char *output, GError 
 {
     const char *trace = analysis->trace_path;
     if (database_is_sqlite(trace)) {
-        if (output || analysis->selection)
+        if (output || analysis->selection || !test_globs_are_empty(analysis->test_globs))
             return error_usage(error, "%s: this is a database, and only a trace can be analyzed",
                                trace);
         return summarize(trace, trace, error);
@@ -54,6 +54,7 @@ static int run(const struct command *command, int argc, char **argv, GError **er
     g_autofree char *output = NULL;
     g_auto(GStrv) folders = NULL;
     g_auto(Selection) selection = {0};
+    g_auto(TestGlobs) test_globs = {0};
     const GOptionEntry entries[] = {
         {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output,
          "The database to write (NAME.db, beside the trace)", "DB"},
@@ -70,6 +71,7 @@ static int run(const struct command *command, int argc, char **argv, GError **er
         {0},
     };
     g_autoptr(GOptionContext) options = command_options(command, entries);
+    test_globs_add_options(&test_globs, options);
     selection_add_options(&selection, options);
     if (!command_parse(command, options, &argc, &argv, 1, INT_MAX, error) ||
         !selection_parse(&selection, error))
@@ -81,6 +83,7 @@ static int run(const struct command *command, int argc, char **argv, GError **er
         return error_usage(error, "%s: traces are analyzed one at a time", argv[2]);
 
     analysis.trace_path = argv[1];
+    analysis.test_globs = &test_globs;
     analysis.symbol_folders = (const char *const *)folders;
     analysis.selection = selection_is_empty(&selection) ? NULL : &selection;
     if (check_settings(&analysis, error))

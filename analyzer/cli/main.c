@@ -22,6 +22,7 @@
     ROW(modules) \
     ROW(advise) \
     ROW(diff) \
+    ROW(tests) \
     ROW(sql) \
     ROW(html) \
     ROW(export) \

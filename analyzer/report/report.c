@@ -55,11 +55,13 @@ static bool open_trace(struct report *report, const char *database_path, GError 
         return true;
     }
     g_auto(GStrv) folders = symbol_folders_of(stored);
+    g_auto(TestGlobs) test_globs = test_globs_load(stored);
     g_clear_pointer(&stored, sqlite3_close_v2);
 
     struct analysis analysis = {
         .trace_path = report->path,
         .caps = DEFAULT_CAPS,
+        .test_globs = &test_globs,
         .symbol_folders = (const char *const *)folders,
     };
     g_autoptr(GError) problem = NULL;
@@ -133,6 +135,7 @@ struct catalog *report_catalog(struct report *report, GError **error)
 static sqlite3 *analyze_narrowed(struct report *report, GError **error)
 {
     sqlite3 *stored = report->database;
+    g_auto(TestGlobs) test_globs = test_globs_load(stored);
     g_auto(GStrv) folders = symbol_folders_of(stored);
     struct analysis analysis = {
         .trace_path = report->trace_path,
@@ -141,7 +144,9 @@ static sqlite3 *analyze_narrowed(struct report *report, GError **error)
                  (int64_t)meta_number(stored, "max_calls", error),
                  (int64_t)meta_number(stored, "max_nodes", error)},
         .symbol_folders = (const char *const *)folders,
-        .selection = &report->selection,
+        .selection = selection_is_empty(&report->selection) ? NULL : &report->selection,
+        .test_globs = report->test_globs ? report->test_globs : &test_globs,
+        .skips_tests = !report->reads_tests,
         .earlier = stored,
     };
     return *error ? NULL : analysis_to_memory(&analysis, error);
@@ -149,7 +154,7 @@ static sqlite3 *analyze_narrowed(struct report *report, GError **error)
 
 static sqlite3 *make_narrowed(struct report *report, GError **error)
 {
-    const char *obstacle = stored_narrowing_obstacle(report, error);
+    const char *obstacle = report->reads_tests ? "these options need" : stored_narrowing_obstacle(report, error);
     bool is_whole = meta_is(report->database, "narrowing", NULL);
     if (!obstacle && is_whole && report->reads_only_paths)
         return stored_narrowing_apply(report, error);
@@ -168,7 +173,7 @@ static sqlite3 *make_narrowed(struct report *report, GError **error)
 
 bool report_narrow(struct report *report, GError **error)
 {
-    if (!report->is_narrower)
+    if (!report->is_narrower && !report->test_globs)
         return true;
     sqlite3 *narrowed = make_narrowed(report, error);
     if (!narrowed)

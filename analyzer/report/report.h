@@ -20,6 +20,8 @@ typedef struct report {
     bool is_table;         /* it takes --csv and --json */
     bool reads_only_paths; /* so the stored ones can be narrowed, which is quicker than the trace */
     bool is_for_programs;  /* even as text, so remarks go to stderr */
+    bool reads_tests;      /* which only the trace can narrow */
+    const struct test_globs *test_globs; /* in place of the database's; or NULL */
     gboolean csv, json;
 
     /* From report_open. */

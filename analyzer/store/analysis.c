@@ -6,6 +6,7 @@
 #include "analyzer/store/meta.h"
 #include "analyzer/store/profile_tables.h"
 #include "analyzer/store/progress.h"
+#include "analyzer/suites/suites.h"
 #include "config.h"
 
 #include <stdlib.h>
@@ -123,6 +124,8 @@ static bool fill(sqlite3 *database, void *data, GError **error)
     profile_finish(profile);
     if (!store_profile_finish(store, run->catalog, run->symbols, error) ||
         (analysis->selection && !selection_check(analysis->selection, run->catalog, error)))
+        return false;
+    if (!suites_store(analysis, run->source, run->symbols, database, error))
         return false;
     /* A reading that skips sees only part of each thread's and process's life. */
     if (analysis->earlier)

@@ -235,3 +235,83 @@ CREATE TABLE anomalies (
   first_at_ns INTEGER, -- when it first happened, if known
   detail      TEXT     -- in plain words
 );
+
+CREATE TABLE tests (
+  -- One for each run of a test.
+  id           INTEGER PRIMARY KEY,          -- in the order in which they began
+  framework    TEXT,                         -- cmocka, gtest, check, or glob for --test
+  suite        TEXT,                         -- its group, suite or source file; NULL if it has none
+  name         TEXT,                         -- within the suite
+  start_ns     INTEGER,                      -- when its own set-up or its body began
+  duration_ns  INTEGER,                      -- from then to the end of its own tear-down
+  ended        TEXT,                         -- how its body did, as in kept_calls; NULL if it never ran
+  function_id  INTEGER REFERENCES functions, -- its body; if that never ran, what did run first
+  thread_id    INTEGER REFERENCES threads,   -- where that ran
+  runner_id    INTEGER REFERENCES processes, -- the first ancestor of that thread's process
+  gtest_filter TEXT                          -- what --gtest_filter takes to run it
+);
+
+CREATE TABLE test_parts (
+  -- In a trace with tests, every call lies in one part: a call of a set-up, a body or a
+  -- tear-down, or all the rest of a thread.
+  id        INTEGER PRIMARY KEY,          -- what every part_id refers to
+  thread_id INTEGER REFERENCES threads,   -- where it ran
+  runner_id INTEGER REFERENCES processes, -- the first ancestor of that thread's process
+  is_common INTEGER                       -- 1 if tests that do not own it may depend on it
+);
+
+CREATE TABLE test_owners (
+  -- Which parts are whose. A shared set-up has many owners.
+  test_id INTEGER REFERENCES tests,      -- the owner
+  part_id INTEGER REFERENCES test_parts, -- what it owns
+  phase   TEXT                           -- setup, body or teardown
+);
+
+CREATE TABLE test_part_functions (
+  -- Each function in each part. Exact whatever the caps.
+  part_id     INTEGER REFERENCES test_parts, -- where it ran
+  function_id INTEGER REFERENCES functions,  -- what ran
+  calls       INTEGER,                       -- how often it was entered
+  total_ns    INTEGER,                       -- with its callees; recursion counts once
+  path_id     INTEGER REFERENCES test_paths  -- its first path; past a cap, the start of that path
+);
+
+CREATE TABLE test_paths (
+  -- The distinct paths of each part that a test owns, within the depth and node caps.
+  id          INTEGER PRIMARY KEY,           -- greater than its parent's
+  part_id     INTEGER REFERENCES test_parts, -- whose tree
+  parent_id   INTEGER REFERENCES test_paths, -- NULL for a root
+  function_id INTEGER REFERENCES functions,  -- the last function of the path
+  calls       INTEGER,                       -- how often it was entered by this path
+  total_ns    INTEGER                        -- with its callees
+);
+
+CREATE VIEW test_functions AS
+SELECT
+  -- What each test ran, shared set-up, threads and children included. Exact whatever the caps.
+  test_id,                  -- whose chain
+  function_id,              -- what ran
+  phase,                    -- setup, body or teardown
+  sum(calls) AS calls,      -- how often it was entered
+  sum(total_ns) AS total_ns -- with its callees; recursion counts once
+FROM test_owners JOIN test_part_functions USING (part_id)
+GROUP BY test_id, function_id, phase;
+
+CREATE TABLE instrumented_functions (
+  -- In a trace with tests, the functions that have hooks, whether they ran or not.
+  module_id INTEGER REFERENCES modules, -- where its code is
+  name      TEXT,                       -- as in functions
+  file      TEXT,                       -- where it is defined
+  line      INTEGER                     -- in that file
+);
+
+CREATE TABLE source_spans (
+  -- In a trace with tests, the lines of each function, and a witness: the instrumented
+  -- function that is entered whenever they run. Inlined code may have several.
+  module_id    INTEGER REFERENCES modules, -- where the code is
+  file         TEXT,                       -- where the function is defined
+  first_line   INTEGER,                    -- the line of its name
+  last_line    INTEGER,                    -- the last that has code
+  witness_file TEXT,                       -- as in functions; NULL if no hook sees these lines run
+  witness_line INTEGER                     -- as in functions
+);

@@ -270,6 +270,41 @@ struct source_line debug_info_line(struct debug_info *info, uint64_t address)
     return make_line(info, &unit->die, dwarf_linesrc(row, NULL, NULL), (uint32_t)line);
 }
 
+const GPtrArray *debug_info_scopes(struct debug_info *info)
+{
+    for (size_t i = 0; i < info->units->len; i++)
+        if (!((struct unit *)info->units->pdata[i])->scopes)
+            index_unit(info, info->units->pdata[i]);
+    return info->scopes;
+}
+
+void debug_info_visit_lines(struct debug_info *info, debug_info_visitor *visit, void *data)
+{
+    debug_info_scopes(info);
+    for (size_t i = 0; i < info->units->len; i++) {
+        struct unit *unit = info->units->pdata[i];
+        Dwarf_Lines *rows;
+        size_t count;
+        if (dwarf_getsrclines(&unit->die, &rows, &count) != 0)
+            continue;
+        for (size_t number = 0; number + 1 < count; number++) {
+            Dwarf_Line *row = dwarf_onesrcline(rows, number);
+            Dwarf_Addr address, next;
+            bool is_end;
+            int line;
+            /* Of several rows at one address, only the last has code. */
+            if (dwarf_lineaddr(row, &address) != 0 || address < unit->discarded_end ||
+                dwarf_lineaddr(dwarf_onesrcline(rows, number + 1), &next) != 0 || next == address ||
+                dwarf_lineendsequence(row, &is_end) != 0 || is_end || dwarf_lineno(row, &line) != 0)
+                continue;
+            struct scope *scope = ranges_find(unit->scopes, address);
+            if (scope)
+                visit(data, scope,
+                      make_line(info, &unit->die, dwarf_linesrc(row, NULL, NULL), (uint32_t)line));
+        }
+    }
+}
+
 /* dwarf_decl_file would miss file 0, which is the main file in clang's DWARF 5. */
 static struct source_line attribute_line(struct scope *scope, unsigned file_name,
                                          unsigned line_name)

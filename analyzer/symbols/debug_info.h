@@ -24,6 +24,12 @@ struct source_line debug_info_line(struct debug_info *info, uint64_t address);
 /* True if the address was compiled with -gsplit-dwarf and its .dwo file is not to be had. */
 bool debug_info_lacks_split_file(struct debug_info *info, uint64_t address);
 
+/* Every scope of the module, each after its host. */
+const GPtrArray *debug_info_scopes(struct debug_info *info);
+/* Visits each stretch of code, with its innermost scope and its line. */
+typedef void debug_info_visitor(void *data, struct scope *scope, struct source_line line);
+void debug_info_visit_lines(struct debug_info *info, debug_info_visitor *visit, void *data);
+
 /* Where the function is defined, and where this copy of it was inlined. */
 struct source_line scope_definition_line(struct scope *scope);
 struct source_line scope_call_line(struct scope *scope);

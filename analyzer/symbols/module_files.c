@@ -27,19 +27,19 @@ struct module_files {
     GPtrArray *tables;           /* of struct symbol_table; NULL until one is needed */
 };
 
-static bool has_section(Elf *elf, const char *wanted)
+static Elf_Scn *find_section(Elf *elf, const char *wanted)
 {
     size_t names;
     if (elf_getshdrstrndx(elf, &names) != 0)
-        return false;
+        return NULL;
     for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
         GElf_Shdr header;
         const char *name =
             gelf_getshdr(section, &header) ? elf_strptr(elf, names, header.sh_name) : NULL;
         if (name && header.sh_type != SHT_NOBITS && strcmp(name, wanted) == 0)
-            return true;
+            return section;
     }
-    return false;
+    return NULL;
 }
 
 static bool is_of_build(const struct module_files *files, Elf *elf, const struct regular_file *file,
@@ -65,8 +65,8 @@ static void take(struct module_files *files, Elf *elf, const char *path)
     g_ptr_array_add(files->matches, elf);
     g_autofree char *real_path = realpath(path, NULL);
     g_autofree char *folder = g_path_get_dirname(real_path ? real_path : path);
-    if (has_section(elf, ".debug_info") || has_section(elf, ".zdebug_info") ||
-        has_section(elf, ".debug_str")) {
+    if (find_section(elf, ".debug_info") || find_section(elf, ".zdebug_info") ||
+        find_section(elf, ".debug_str")) {
         files->dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
         files->has_unreadable_dwarf = !files->dwarf;
     }
@@ -263,4 +263,17 @@ const struct symbol *module_files_symbol(struct module_files *files, uint64_t ad
     for (size_t i = 0; !symbol && i < files->tables->len; i++)
         symbol = symbol_table_find(files->tables->pdata[i], address);
     return symbol;
+}
+
+GBytes *module_files_section(const struct module_files *files, const char *name, uint64_t *address)
+{
+    for (size_t i = 0; i < files->matches->len; i++) {
+        Elf_Scn *section = find_section(files->matches->pdata[i], name);
+        GElf_Shdr header;
+        if (section && gelf_getshdr(section, &header)) {
+            *address = header.sh_addr;
+            return section_bytes(section);
+        }
+    }
+    return NULL;
 }

@@ -25,4 +25,7 @@ const char *module_files_problem(const struct module_files *files);
 /* From the files' own symbol tables, or NULL. */
 const struct symbol *module_files_symbol(struct module_files *files, uint64_t address);
 
+/* A section of the binary and its address, or NULL if the binary was not found. */
+GBytes *module_files_section(const struct module_files *files, const char *name, uint64_t *address);
+
 #endif

@@ -355,3 +355,22 @@ struct source_line symbols_call_line(struct symbols *symbols, const struct site 
     /* A real call: of the callee, or of an untraced host that it is inlined in. */
     return line_within(symbols, call_before(site->return_place), caller);
 }
+
+struct module_files *symbols_files(struct symbols *symbols, uint32_t module)
+{
+    catch_up(symbols);
+    return files_of(symbols, module);
+}
+
+struct debug_info *symbols_debug_info(struct symbols *symbols, uint32_t module)
+{
+    catch_up(symbols);
+    return debug_info_of(symbols, module);
+}
+
+const struct symbol *symbols_find(struct symbols *symbols, struct place place)
+{
+    struct module_files *files = symbols_files(symbols, place.module);
+    const struct symbol *symbol = find_in_trace(symbols, place);
+    return symbol ? symbol : module_files_symbol(files, place.address);
+}

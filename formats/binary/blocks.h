@@ -26,6 +26,7 @@ struct block {
         struct trace_module module;
         struct trace_unload unload;
         struct trace_symbols symbols;
+        struct trace_tests tests;
     } head;
 };
 

@@ -76,6 +76,7 @@ enum trace_block_kind {
     TRACE_BLOCK_MODULE = 5,  /* head trace_module; body: build id, then absolute path */
     TRACE_BLOCK_UNLOAD = 6,  /* head trace_unload */
     TRACE_BLOCK_SYMBOLS = 7, /* head trace_symbols; body: Elf64_Sym table, then its strings */
+    TRACE_BLOCK_TESTS = 8,   /* head trace_tests */
 };
 
 struct trace_block {
@@ -205,6 +206,14 @@ struct trace_unload {
 struct trace_symbols {
     uint64_t identity;
     uint64_t table_bytes;
+};
+
+/* A group of cmocka tests is about to run. The body has an entry for the group and one for
+ * each test: a NUL-ended name, and the addresses of a set-up, a body and a tear-down. */
+struct trace_tests {
+    uint32_t image;
+    uint32_t reserved;
+    uint64_t ticks;
 };
 
 /* ---- Records. The first byte says which:

@@ -1,6 +1,8 @@
 /* Fills the catalog with a trace's processes, threads and modules. */
 #include "formats/binary/layout.h"
 
+#include "formats/cursor.h"
+
 #include <string.h>
 
 static void *find(GHashTable *table, uint32_t number)
@@ -147,6 +149,32 @@ static void note_symbols(struct layout *layout, const struct block *block)
     module->symbols_offset = block->offset;
 }
 
+static void describe_tests(struct layout *layout, const struct block *block)
+{
+    struct catalog *catalog = layout->source->catalog;
+    g_autoptr(GBytes) body = read_body(layout, block);
+    if (!body)
+        return;
+    const uint8_t *bytes = g_bytes_get_data(body, NULL);
+    struct cursor cursor = {bytes, bytes + g_bytes_get_size(body), false};
+    struct announced_test test = {
+        .process = add_image(layout, block->head.tests.image)->process->id,
+        .at_ns = index_ns(layout->index, block->head.tests.ticks),
+        .is_group = true,
+    };
+    for (; cursor_left(&cursor) > 0; test.is_group = false) {
+        test.name = catalog_text(catalog, (const char *)cursor.at);
+        cursor_take(&cursor, strlen(test.name) + 1);
+        for (size_t phase = 0; phase < G_N_ELEMENTS(test.phases); phase++) {
+            test.phases[phase].module = layout_module(layout, cursor_varint(&cursor));
+            test.phases[phase].address = cursor_varint(&cursor);
+        }
+        if (cursor.failed)
+            return;
+        g_array_append_val(catalog->announced_tests, test);
+    }
+}
+
 static void read_descriptions(struct layout *layout)
 {
     const struct trace_index *index = layout->index;
@@ -167,6 +195,9 @@ static void read_descriptions(struct layout *layout)
             break;
         case TRACE_BLOCK_SYMBOLS:
             note_symbols(layout, &block);
+            break;
+        case TRACE_BLOCK_TESTS:
+            describe_tests(layout, &block);
             break;
         default:
             break;

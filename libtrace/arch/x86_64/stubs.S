@@ -34,6 +34,17 @@ __wrap__Unwind_SetIP:
 	jmp *__real__Unwind_SetIP@GOTPCREL(%rip)
 END __wrap__Unwind_SetIP
 
+/* Only the linker knows where cmocka is, so its function goes along as a sixth argument. */
+	.weak __real__cmocka_run_group_tests
+	.weak __wrap__cmocka_run_group_tests
+	.hidden __wrap__cmocka_run_group_tests
+	.type __wrap__cmocka_run_group_tests, @function
+__wrap__cmocka_run_group_tests:
+	.cfi_startproc
+	movq __real__cmocka_run_group_tests@GOTPCREL(%rip), %r9
+	jmp *libtrace_run_cmocka_group@GOTPCREL(%rip)
+END __wrap__cmocka_run_group_tests
+
 /* The module's first constructor. */
 	.type libtrace_announce, @function
 libtrace_announce:

@@ -1,0 +1,70 @@
+/* Joins the roles, the parts, their owners and the inventory. */
+#include "analyzer/suites/suites.h"
+
+#include "analyzer/rebuild/machine.h"
+#include "analyzer/select/pattern.h"
+#include "analyzer/store/progress.h"
+#include "analyzer/suites/inventory.h"
+#include "analyzer/suites/owners.h"
+
+static bool check_globs(const struct test_globs *globs, const struct catalog *catalog,
+                        GError **error)
+{
+    if (!globs->of_phase[TEST_BODY] && !test_globs_are_empty(globs))
+        return error_usage(error, "--setup and --teardown need --test, to name their tests");
+    for (int phase = 0; phase < TEST_PHASES && !globs->are_remembered; phase++) {
+        for (char **glob = globs->of_phase[phase]; glob && *glob; glob++) {
+            g_autoptr(GPtrArray) found = pattern_find(*glob, catalog, error);
+            if (!found)
+                return false;
+        }
+    }
+    return true;
+}
+
+static void read_parts(struct source *source, struct narrowing narrowing, struct sink *sink,
+                       GError **error)
+{
+    struct narrowing window = {.from_ns = narrowing.from_ns, .to_ns = narrowing.to_ns};
+    g_autoptr(Narrow) narrow = window.from_ns > 0 || window.to_ns < INT64_MAX
+                                   ? narrow_new(&window, source->catalog, sink)
+                                   : NULL;
+    g_autoptr(Machine) machine = machine_new(source, NULL, narrow ? narrow_sink(narrow) : sink);
+    g_auto(Progress) progress = progress_begin();
+    source->catalog->muted = true;
+    g_autoptr(GError) problem = NULL;
+    while (!*error && machine_step(machine, &problem)) {
+        if (!progress_is_due(&progress))
+            continue;
+        if (database_is_interrupted() && !*error)
+            error_fail(error, "%s: interrupted", source->path);
+        progress_show(&progress, machine_progress(machine));
+    }
+    if (problem && !*error)
+        g_propagate_error(error, g_steal_pointer(&problem));
+}
+
+bool suites_store(const struct analysis *analysis, struct source *source, struct symbols *symbols,
+                  sqlite3 *database, GError **error)
+{
+    struct catalog *catalog = source->catalog;
+    const struct test_globs *globs =
+        analysis->test_globs ? analysis->test_globs : &(struct test_globs){0};
+    if (analysis->skips_tests)
+        return true;
+    if (!check_globs(globs, catalog, error))
+        return false;
+    test_globs_save(globs, database, error);
+    g_autoptr(TestRoles) roles = test_roles_new(catalog, symbols, globs);
+    if (!roles)
+        return !*error;
+
+    struct narrowing narrowing = analysis->selection
+                                     ? selection_narrowing(analysis->selection, catalog, symbols)
+                                     : (struct narrowing){.to_ns = INT64_MAX};
+    struct parts *parts = parts_new(catalog, roles, analysis->caps, narrowing, database, error);
+    read_parts(source, narrowing, parts_sink(parts), error);
+    g_autoptr(GPtrArray) list = parts_finish(parts);
+    return !*error && owners_store(list, catalog, symbols, database, error) &&
+           inventory_store(catalog, symbols, database, error);
+}
