@@ -138,7 +138,7 @@ struct catalog {
     GPtrArray *modules, *functions, *sites, *processes, *threads;
     GPtrArray *anomalies; /* from 0, in the order first noted */
     GArray *announced_tests;
-    bool muted;           /* set while a source is read ahead: anomalies are not noted */
+    bool muted; /* set while a source is read ahead: anomalies are not noted */
 
     GHashTable *module_index, *function_index, *site_index, *process_index, *thread_index;
     GHashTable *anomaly_index;

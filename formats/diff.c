@@ -106,9 +106,9 @@ static void begin_git_file(struct parser *parser, const char *both)
 static void read_git_header(struct parser *parser, const char *line)
 {
     static const char *const signs[][2] = {
-        {"new file mode", "is new"},   {"deleted file mode", "was deleted"},
+        {"new file mode", "is new"},    {"deleted file mode", "was deleted"},
         {"old mode", "has a new mode"}, {"rename from ", "was renamed"},
-        {"copy to ", "is new"},        {"Binary files", "is binary"},
+        {"copy to ", "is new"},         {"Binary files", "is binary"},
         {"GIT binary", "is binary"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(signs); i++) {
@@ -229,11 +229,11 @@ static bool read_line(struct parser *parser, const char *line, GError **error)
         parser->next++;
     } else if ((rest = after(line, "@@ "))) {
         return read_hunk(parser, rest, error);
-    } else if (parser->awaits_paths && parser->is_git) {
-        read_git_header(parser, line);
     } else if ((rest = after(line, "Only in ")) && strstr(rest, ": ")) {
         g_auto(GStrv) words = g_strsplit(rest, ": ", 2);
         begin_file(parser, g_build_filenamev(words), "is on one side only");
+    } else if (parser->awaits_paths && parser->is_git) {
+        read_git_header(parser, line);
     } else if ((rest = after(line, "Binary files ")) || (rest = after(line, "Submodule "))) {
         begin_file(parser, g_strndup(rest, strcspn(rest, " ")), "has no lines to compare");
     }

@@ -57,9 +57,9 @@ static long write_group(const struct unit_test *group, const struct unit_test *t
     for (size_t i = 0; i < count; i++)
         end = put_test(end, &tests[i]);
     struct trace_tests head = {.image = process_page.image, .ticks = process_ticks()};
-    result = output_append(&process.output,
-                           (struct output_block){TRACE_BLOCK_TESTS, sizeof head, &head, body,
-                                                 (uint64_t)(end - body)});
+    result =
+        output_append(&process.output, (struct output_block){TRACE_BLOCK_TESTS, sizeof head, &head,
+                                                             body, (uint64_t)(end - body)});
     KERNEL(munmap, body, room_bytes);
     return result;
 }

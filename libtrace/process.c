@@ -120,6 +120,25 @@ static struct output_block describe_command(void)
         .kind = TRACE_BLOCK_IMAGE, .body = body, .body_bytes = host_bytes + bytes};
 }
 
+/* 0 if it cannot be told. Under the lock. */
+static int32_t parent_of(int32_t pid)
+{
+    static struct line path;
+    char status[128];
+    size_t bytes = pid > 1 ? kernel_read_file(line_set(&path, "/proc/%lu/stat", (unsigned long)pid),
+                                              status, sizeof status - 1)
+                           : 0;
+    status[bytes] = '\0';
+    /* It reads "PID (NAME) S PARENT ...", and the name may hold anything. */
+    size_t after_name = bytes;
+    while (after_name > 0 && status[after_name - 1] != ')')
+        after_name--;
+    uint64_t parent = 0;
+    if (after_name > 0 && after_name + 3 < bytes)
+        line_number(status + after_name + 3, 10, &parent);
+    return (int32_t)parent;
+}
+
 static struct trace_image write_image(uint32_t parent_image, uint32_t creator_stream)
 {
     struct trace_image image = {
@@ -132,6 +151,9 @@ static struct trace_image write_image(uint32_t parent_image, uint32_t creator_st
         .start = ticks_pair(process.clock),
         .start_realtime_ns = ticks_system_ns(CLOCK_REALTIME),
     };
+    int32_t ancestor = parent_image ? 0 : image.parent_pid;
+    for (size_t i = 0; i < sizeof image.ancestor_pids / sizeof *image.ancestor_pids; i++)
+        image.ancestor_pids[i] = ancestor = parent_of(ancestor);
     struct output_block block = describe_command();
     block.head = &image;
     block.head_bytes = sizeof image;

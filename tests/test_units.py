@@ -1,4 +1,6 @@
 """Runs each cmocka program that "make check" built from tests/unit/."""
+import os
+
 import pytest
 
 from harness.workspace import TESTS
@@ -9,4 +11,6 @@ UNITS = sorted(source.stem for source in TESTS.glob("unit/*.c")
 
 @pytest.mark.parametrize("name", UNITS)
 def test_unit(workspace, build, name):
-    workspace.run(build / "tests/unit" / name)
+    # Under "tranalyze record -- make check", the units join that recording.
+    recording = {key: value for key, value in os.environ.items() if key.startswith("LIBTRACE_")}
+    workspace.run(build / "tests/unit" / name, env=recording)

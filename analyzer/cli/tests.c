@@ -18,7 +18,8 @@ static bool check_question(struct question *question, const struct report *repor
 {
     static const char *const formats[] = {"names", "gtest", "ctest"};
     if (!!question->show + !!question->reaching + !!question->changed + !!question->unreached > 1)
-        return error_usage(error, "--show, --reaching, --unreached and --changed exclude each other");
+        return error_usage(error,
+                           "--show, --reaching, --unreached and --changed exclude each other");
     if (!question->format)
         return true;
     if (!question->changed || report->csv || report->json)
@@ -47,8 +48,9 @@ static bool print_changed(const struct report *report, const struct question *qu
     int64_t all = query_value(database, "SELECT count(*) FROM tests", error);
     if (*error)
         return false;
-    terminal_warn("%s%s of %s tests chosen", files->len ? "" : "the diff is empty: ",
-                  text_count(chosen).text, text_count(all).text);
+    terminal_warn("%s%s of %s tests chosen",
+                  files->len ? "" : "the diff is empty: ", text_count(chosen).text,
+                  text_count(all).text);
     return report->format == TABLE_TEXT
                ? filters_print(database, choice, question->filter_format, error)
                : test_reports_list(report, true, error);

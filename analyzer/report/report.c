@@ -154,7 +154,8 @@ static sqlite3 *analyze_narrowed(struct report *report, GError **error)
 
 static sqlite3 *make_narrowed(struct report *report, GError **error)
 {
-    const char *obstacle = report->reads_tests ? "these options need" : stored_narrowing_obstacle(report, error);
+    const char *obstacle =
+        report->reads_tests ? "these options need" : stored_narrowing_obstacle(report, error);
     bool is_whole = meta_is(report->database, "narrowing", NULL);
     if (!obstacle && is_whole && report->reads_only_paths)
         return stored_narrowing_apply(report, error);

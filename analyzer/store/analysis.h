@@ -10,10 +10,10 @@
 struct analysis {
     const char *trace_path;
     struct caps caps;
-    const char *const *symbol_folders; /* NULL-ended, or NULL */
-    struct selection *selection;       /* or NULL */
+    const char *const *symbol_folders;   /* NULL-ended, or NULL */
+    struct selection *selection;         /* or NULL */
     const struct test_globs *test_globs; /* or NULL */
-    bool skips_tests; /* their tables stay empty */
+    bool skips_tests;                    /* their tables stay empty */
     /* An earlier analysis of the same trace, or NULL. Its ids and names are kept,
      * and the parts of the trace that are not selected need not be read. */
     sqlite3 *earlier;

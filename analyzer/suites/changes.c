@@ -101,8 +101,8 @@ static const char *place_edit(struct chooser *chooser, const struct diff_file *c
     query_bind_integer(chooser->spans, ":first", first);
     query_bind_integer(chooser->spans, ":last", last);
     while (query_next(chooser->spans, chooser->error)) {
-        is_within |= query_integer(chooser->spans, 0) <= first &&
-                     last <= query_integer(chooser->spans, 1);
+        is_within |=
+            query_integer(chooser->spans, 0) <= first && last <= query_integer(chooser->spans, 1);
         is_unseen |= !query_text(chooser->spans, 2);
         query_bind_text(chooser->touch, ":file", query_text(chooser->spans, 2));
         query_bind_integer(chooser->touch, ":line", query_integer(chooser->spans, 3));
@@ -116,8 +116,10 @@ static const char *place_edit(struct chooser *chooser, const struct diff_file *c
     if (g_regex_match(chooser->far_reaching, lines, 0, NULL) ||
         g_regex_match(chooser->new_test, lines, 0, NULL))
         return "reaches beyond its function";
-    g_autofree char *hunk = g_utf8_make_valid(((GString *)changed->hunks->pdata[edit->hunk])->str, -1);
-    return g_regex_match(chooser->compile_time, hunk, 0, NULL) ? "may be run by the compiler" : NULL;
+    g_autofree char *hunk =
+        g_utf8_make_valid(((GString *)changed->hunks->pdata[edit->hunk])->str, -1);
+    return g_regex_match(chooser->compile_time, hunk, 0, NULL) ? "may be run by the compiler"
+                                                               : NULL;
 }
 
 static void note_new_tests(struct chooser *chooser, const struct diff_edit *edit)
@@ -204,8 +206,9 @@ struct choice changes_choose(sqlite3 *database, const GPtrArray *files, GError *
     g_autoptr(sqlite3_stmt) spans = query_named(database, changes_sql, "spans", error);
     g_autoptr(sqlite3_stmt) touch = query_named(database, changes_sql, "touch", error);
     g_autoptr(sqlite3_stmt) add = query_named(database, changes_sql, "add", error);
-    struct chooser chooser = {database, error, {0},       files_by_name, far_reaching, compile_time,
-                              new_test, source, prose,    test_data,     spans,        touch, add};
+    struct chooser chooser = {database,     error,    {0},    files_by_name, far_reaching,
+                              compile_time, new_test, source, prose,         test_data,
+                              spans,        touch,    add};
     if (files->len == 0)
         return chooser.choice;
     index_files(&chooser);

@@ -124,8 +124,8 @@ static bool find_hooks(struct inventory *inventory, const GArray *hook_returns)
 {
     uint64_t start = 0;
     size_t size_bytes = 0;
-    g_autoptr(GBytes) text = module_files_section(
-        symbols_files(inventory->symbols, inventory->module), ".text", &start);
+    g_autoptr(GBytes) text =
+        module_files_section(symbols_files(inventory->symbols, inventory->module), ".text", &start);
     const uint8_t *code = text ? g_bytes_get_data(text, &size_bytes) : NULL;
     g_autoptr(GHashTable) targets = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) listed = g_hash_table_new(NULL, NULL);

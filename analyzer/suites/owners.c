@@ -8,8 +8,8 @@ struct test *owners_add_test(struct owners *owners, const char *framework, const
                              const char *name)
 {
     struct test *test = g_new(struct test, 1);
-    *test = (struct test){
-        .framework = framework, .suite = suite, .name = name, .start_ns = INT64_MAX};
+    *test =
+        (struct test){.framework = framework, .suite = suite, .name = name, .start_ns = INT64_MAX};
     g_ptr_array_add(owners->tests, test);
     return test;
 }

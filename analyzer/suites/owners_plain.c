@@ -124,6 +124,6 @@ void owners_of_plain_fixtures(const struct owners *owners, const GPtrArray *part
             owners_share(&(GPtrArray){tests->pdata, end}, first, part, phase);
         /* Only a fork for each test makes it certain where one of Check's cases ends. */
         part->is_common = part->role == TEST_ROLE_CHECK_FIXTURE && tests->len > 1 &&
- ((struct test *)tests->pdata[0])->body->thread == part->thread;
+                          ((struct test *)tests->pdata[0])->body->thread == part->thread;
     }
 }

@@ -13,7 +13,7 @@ struct function_sum {
 };
 
 struct node {
-    uint64_t key; /* its parent's number and its function */
+    uint64_t key;    /* its parent's number and its function */
     uint32_t number; /* within the part, from 1; 0 for what stands above the roots */
     uint32_t depth;
     int64_t calls, total_ns;
@@ -58,8 +58,8 @@ struct parts {
     struct test_roles *roles;
     struct caps caps;
     struct narrowing narrowing;
-    GArray *sites;         /* of struct site_facts, by id */
-    GArray *histories;     /* by thread id */
+    GArray *sites;          /* of struct site_facts, by id */
+    GArray *histories;      /* by thread id */
     GHashTable *threads_of; /* by process id, a GPtrArray of the threads read so far */
     GPtrArray *all;
     struct rows *path_rows, *function_rows;
@@ -102,8 +102,7 @@ static const struct part *find_leader(struct parts *parts, const struct thread *
                                       int64_t at_ns)
 {
     if (thread->creator)
-        return leader_in(parts, thread->creator,
-                         thread->is_fiber ? at_ns : thread->created_ns);
+        return leader_in(parts, thread->creator, thread->is_fiber ? at_ns : thread->created_ns);
     /* A spawn or an exec does not tell which thread made it, nor does every way to a thread. */
     const struct process *process = catalog_process(parts->catalog, thread->process);
     const GPtrArray *siblings = g_hash_table_lookup(parts->threads_of, process);

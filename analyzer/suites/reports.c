@@ -106,9 +106,9 @@ static void sql_is_hidden(sqlite3_context *context, int argc G_GNUC_UNUSED, sqli
         .file = (const char *)sqlite3_value_text(argv[2]),
     };
     function.is_system = system_code_includes(&function);
-    sqlite3_result_int(context, narrowing->function_roles &&
-                                    narrowing->function_roles(narrowing->data, &function) &
-                                        ROLE_HIDDEN);
+    sqlite3_result_int(context,
+                       narrowing->function_roles &&
+                           narrowing->function_roles(narrowing->data, &function) & ROLE_HIDDEN);
 }
 
 bool test_reports_unreached(struct report *report, GError **error)
@@ -130,7 +130,9 @@ bool test_reports_unreached(struct report *report, GError **error)
     table_print(select, report->format, columns, error);
     g_autoptr(sqlite3_stmt) module = query_named(database, reports_sql, "unlisted", error);
     while (query_next(module, error))
-        report_note(report, "%s was gone or changed at the analysis, so its functions that never "
-                            "ran are missing here.", query_text(module, 0));
+        report_note(report,
+                    "%s was gone or changed at the analysis, so its functions that never "
+                    "ran are missing here.",
+                    query_text(module, 0));
     return !*error;
 }

@@ -13,8 +13,8 @@ struct test_roles {
     struct catalog *catalog;
     struct symbols *symbols;
     GPtrArray *patterns[TEST_PHASES];
-    GHashTable *announced;    /* the set of cmocka's places */
-    GHashTable *check_names;  /* by module, the set of its tests' names */
+    GHashTable *announced;   /* the set of cmocka's places */
+    GHashTable *check_names; /* by module, the set of its tests' names */
     bool has_gtest, has_check;
 };
 

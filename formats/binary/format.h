@@ -88,7 +88,9 @@ struct trace_block {
     uint64_t body_checksum; /* XXH3 of the body */
 };
 
-enum { TRACE_HEAD_MAX_BYTES = 480 };
+enum {
+    TRACE_HEAD_MAX_BYTES = 480
+};
 
 static inline uint32_t trace_block_magic(uint64_t run_id)
 {
@@ -165,6 +167,9 @@ struct trace_image {
     int32_t rank; /* MPI or Slurm, or -1 */
     struct trace_clock_pair start;
     uint64_t start_realtime_ns;
+    /* Unless it was forked: its parent's parent and so on, then zeros. A shell between two
+     * traced programs has no image. */
+    int32_t ancestor_pids[6];
 };
 
 enum trace_end_kind {
@@ -276,7 +281,9 @@ static inline uint64_t trace_call_id(uint64_t chunk_number, uint32_t record_offs
 /* A frame's hop is 0 after an ordinary call, and one more than its caller's
  * after a tail call, up to TRACE_FLAT_HOP. From that hop on, each callee is a
  * child of the chain's first frame, so that a chain takes bounded room. */
-enum { TRACE_FLAT_HOP = 9 };
+enum {
+    TRACE_FLAT_HOP = 9
+};
 
 static inline unsigned trace_next_hop(unsigned hop)
 {

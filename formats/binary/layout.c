@@ -103,6 +103,10 @@ static void describe_image(struct layout *layout, const struct block *block, GHa
     }
     if (!parent)
         parent = find(latest, (uint32_t)head->parent_pid);
+    for (size_t i = 0; !parent && i < G_N_ELEMENTS(head->ancestor_pids); i++) {
+        struct image *ancestor = find(latest, (uint32_t)head->ancestor_pids[i]);
+        parent = ancestor && !has_exited(ancestor) ? ancestor : NULL;
+    }
     if (parent && parent->process->id < process->id)
         process->parent = parent->process->id;
     /* A stream's number for now, since its thread is not in the catalog yet. */

@@ -63,8 +63,9 @@ def test_cmocka_with_the_static_runtime(workspace):
     flags = [flag.replace("-ltrace", "-l:libtrace.a")
              for flag in workspace.pkg_config("--libs", "--static", "tranalyze")]
     workspace.run("gcc", f"{program}.o", "-o", program, "-lcmocka", *flags)
-    workspace.run(program)
-    assert chains(workspace.analyze()) == CMOCKA
+    # Debian's cmocka is a shared library, whose jumps a static runtime does not see.
+    workspace.run(program, "passes")
+    assert chains(workspace.analyze()) == {"first.passes": CMOCKA["first.passes"]}
 
 
 @pytest.mark.parametrize("cmocka_first", [True, False])

@@ -5,15 +5,33 @@
 #include <gtest/gtest.h>
 
 struct World : testing::Environment {
-    void SetUp() override { open_world(); }
-    void TearDown() override { close_world(); }
+    void SetUp() override
+    {
+        open_world();
+    }
+    void TearDown() override
+    {
+        close_world();
+    }
 };
 
 struct Fixed : testing::Test {
-    static void SetUpTestSuite() { open_group(); }
-    static void TearDownTestSuite() { close_group(); }
-    Fixed() { open_one(); }
-    void TearDown() override { close_one(); }
+    static void SetUpTestSuite()
+    {
+        open_group();
+    }
+    static void TearDownTestSuite()
+    {
+        close_group();
+    }
+    Fixed()
+    {
+        open_one();
+    }
+    void TearDown() override
+    {
+        close_one();
+    }
 };
 
 TEST_F(Fixed, Passes)
@@ -45,7 +63,8 @@ TEST(snake_suite, starts_things)
     start_thread_and_child();
 }
 
-struct Valued : testing::TestWithParam<int> {};
+struct Valued : testing::TestWithParam<int> {
+};
 
 TEST_P(Valued, Works)
 {
@@ -54,7 +73,8 @@ TEST_P(Valued, Works)
 }
 INSTANTIATE_TEST_SUITE_P(Few, Valued, testing::Values(1, 2));
 
-template <typename T> struct Typed : testing::Test {};
+template <typename T> struct Typed : testing::Test {
+};
 using Types = testing::Types<int, char>;
 TYPED_TEST_SUITE(Typed, Types);
 
@@ -64,7 +84,8 @@ TYPED_TEST(Typed, Works)
         work();
 }
 
-template <typename T> struct Pattern : testing::Test {};
+template <typename T> struct Pattern : testing::Test {
+};
 TYPED_TEST_SUITE_P(Pattern);
 
 TYPED_TEST_P(Pattern, Works)
