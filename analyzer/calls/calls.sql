@@ -4,7 +4,8 @@
 SELECT id, thread_id, parent_id, function_id, depth,
        start_ns, duration_ns, gap_ns, self_ns, ended_code
 FROM kept_call_rows
-ORDER BY parent_id, thread_id, start_ns, duration_ns, id;
+-- An adopted frame began before its siblings, though its id is from 2^52 on.
+ORDER BY parent_id, thread_id, start_ns, duration_ns, id < 1 << 52, id;
 
 -- query: kept call
 SELECT id, thread_id, parent_id, function_id, depth,

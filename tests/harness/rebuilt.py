@@ -2,6 +2,8 @@
 from collections import defaultdict
 
 THREAD = "coalesce(threads.tid, threads.name)"
+# An adopted frame began before its siblings, though its id is above theirs.
+FIRST_ADOPTED_ID = 2**52
 
 
 def outline(rows):
@@ -39,7 +41,7 @@ def calls(database):
             || iif(omitted_children, ' omitted=' || omitted_children || '/' || omitted_ns, '')
         FROM kept_calls AS call JOIN threads ON threads.id = thread_id
         ORDER BY {THREAD}, threads.start_ns, call.start_ns, call.start_ns + duration_ns,
-            call.id"""))
+            call.id < {FIRST_ADOPTED_ID}, call.id"""))
 
 
 def functions(database):
