@@ -172,6 +172,30 @@ export async function correction(user) {
   assert.deepEqual([raw.lex, raw.render], ["100 µs", "400 µs"]);
 }
 
+export async function raw(user) {
+  assert.ok(await user.page.isChecked("#raw"));
+  assert.deepEqual((await user.rows("Hottest"))[0].slice(0, 2), ["render", "400 µs"]);
+}
+
+/** A mark's label is the tenth of the run that it lies in. */
+export async function thinned(user) {
+  await user.sees("main", "It holds 50,000 of 125,000 marks");
+  await user.open("Timeline");
+  await user.point(0.95, laneRow(0), GUTTER);
+  await user.sees("#tooltip", /^9\s+at 95/);
+}
+
+export async function fibers(user, { count }) {
+  await user.sees(".tiles", new RegExp(`${count}\\s+Fibers`));
+  await user.open("Timeline");
+  const lanes = new Set();
+  for (let row = 0; row < 20; row++) {
+    await user.press("ArrowDown");
+    lanes.add((await user.text(STATUS)).split(" · ").at(-1));
+  }
+  assert.equal([...lanes].filter((name) => name.includes("fiber")).length, count);
+}
+
 export async function narrowed(user) {
   await user.sees("#warnings", "Narrowed with --from 450us --threads first.");
   assert.deepEqual((await user.rows("Threads")).map(([name]) => name), ["first"]);

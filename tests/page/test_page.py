@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from harness import outside
+from harness.workspace import TESTS
 
 
 def call(thread, name, start_us, end_us, *inside):
@@ -73,6 +74,14 @@ def test_hooks_are_taken_out_until_the_switch_says_raw(workspace):
         FROM costs WHERE function = function_id;
         UPDATE call_tree SET overhead_ns = cost_ns FROM costs WHERE function = function_id;""")
     write_and_play(workspace, "correction")
+    write_and_play(workspace, "raw", "--raw")
+
+
+def test_too_many_marks_are_thinned_evenly(workspace):
+    analyze(workspace, changes="""
+        WITH RECURSIVE numbers(n) AS (SELECT 0 UNION ALL SELECT n + 1 FROM numbers LIMIT 125000)
+        INSERT INTO marks (thread_id, at_ns, label) SELECT 1, 8 * n, n / 12500 FROM numbers;""")
+    write_and_play(workspace, "thinned")
 
 
 def test_narrowed(workspace):
@@ -99,6 +108,12 @@ def test_address_map(workspace):
         "SELECT address, size FROM functions WHERE name = 'f70'")
     write_and_play(workspace, "addresses", hottest="f70", start=hex(start), end=hex(start + size),
                    count=121)
+
+
+def test_each_fiber_has_a_lane(workspace):
+    workspace.trace(workspace.compile(TESTS / "programs/fibers/interleaved.c"))
+    fibers = workspace.analyze().value("SELECT count(*) FROM threads WHERE kind = 'fiber'")
+    write_and_play(workspace, "fibers", count=fibers)
 
 
 def test_crash(workspace):
@@ -131,17 +146,18 @@ def test_thousands_of_threads_lose_no_total_and_say_what_is_left_out(workspace):
     assert (workspace / "trace.html").stat().st_size < 3_000_000
 
 
-def test_differential_flame_graph(workspace):
-    for name, spans in {"old": {"grew": (0, 200), "shrank": (200, 500), "removed": (500, 600)},
-                        "new": {"added": (0, 100), "grew": (100, 500), "shrank": (500, 700)},
-                        }.items():
+def test_differential_flame_graph_averages_each_side(workspace):
+    runs = {"old": {"grew": (0, 200), "shrank": (200, 500), "removed": (500, 600)},
+            "new": {"added": (0, 100), "grew": (100, 450), "shrank": (450, 650)},
+            "newer": {"added": (0, 100), "grew": (100, 550), "shrank": (550, 750)}}
+    for name, spans in runs.items():
         end_us = max(end for _, end in spans.values())
         workspace.write(f"{name}.txt", call(1, "main", 0, end_us,
                                             *(call(1, f, *span) for f, span in spans.items())))
-    workspace.tranalyze("diff", "old.txt", "new.txt", "--html", "diff.html")
+    workspace.tranalyze("diff", "old.txt", "--vs", "new.txt", "newer.txt", "--html", "diff.html")
     play(workspace, "difference", page="diff.html")
-    workspace.tranalyze("diff", "old.txt", "new.txt", "--html", "new.txt", status=1)
-    assert " enter " in (workspace / "new.txt").read_text()
+    workspace.tranalyze("diff", "old.txt", "new.txt", "--html", "old.txt", status=1)
+    assert " enter " in (workspace / "old.txt").read_text()
 
 
 def test_page_is_as_private_as_the_trace(workspace):
