@@ -48,7 +48,7 @@ SELECT * FROM page_threads ORDER BY rowid;
 -- query: omissions
 SELECT * FROM page_omissions;
 
--- A page is passed around, so it holds no folders but those in the command.
+-- A page is passed around, so source files go by their base names.
 -- As in top, no corrected total is less than the corrected self time.
 -- query: functions
 SELECT id AS "+id", ifnull(functions.name, '') AS name,
@@ -123,3 +123,16 @@ FROM (SELECT * FROM thread_states ORDER BY duration_ns DESC LIMIT :most) ORDER B
 -- query: probes
 SELECT thread_id AS thread, start_ns AS "+start", duration_ns AS duration, name, depth
 FROM (SELECT * FROM probe_spans ORDER BY duration_ns DESC LIMIT :most) ORDER BY start_ns;
+
+-- query: tests
+SELECT id, ifnull(framework, '') AS framework, ifnull(nullif(suite, '') || '.', '') || name AS name,
+       ifnull(start_ns, 0) AS start, ifnull(duration_ns, 0) AS duration,
+       ifnull(thread_id, 0) AS thread, ifnull(ended, 'never ran') AS ended,
+       ifnull(reached, 0) AS functions, ifnull(entries, 0) AS entries
+FROM tests
+LEFT JOIN (SELECT test_id, count(DISTINCT function_id) AS reached, count(*) AS entries
+           FROM test_functions GROUP BY test_id) ON test_id = id;
+
+-- query: testFunctions
+SELECT test_id AS test, function_id AS func, phase, calls, total_ns AS total FROM test_functions
+ORDER BY row_number() OVER (PARTITION BY test_id ORDER BY total_ns DESC) LIMIT :most;

@@ -32,6 +32,9 @@ static const struct page_table {
     {"states", false, 100000, "SELECT count(*) FROM thread_states",
      "stretches of running and waiting, the longest"},
     {"probes", false, 50000, "SELECT count(*) FROM probe_spans", "probe intervals, the longest"},
+    {.name = "tests"},
+    {"testFunctions", false, 200000, "SELECT count(*) FROM test_functions",
+     "functions of tests, the heaviest of each"},
     {.name = "omissions"},
 };
 

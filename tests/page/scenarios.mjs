@@ -261,15 +261,19 @@ export async function empty(user) {
   await user.sees(".tiles", /0\s+Calls/);
 }
 
+/** parse also owns the thread that begins while it runs. */
 export async function tests(user) {
   await user.open("Tests");
   assert.deepEqual(await user.rows("Tests"),
-    [["Page.draws", "gtest", "1", "400 µs"], ["reads", "cmocka", "2", "300 µs"]]);
+    [["render", "glob", "return", "1", "400 µs"], ["parse", "glob", "return", "4", "300 µs"]]);
   await user.page.fill("#search", "lex");
-  assert.deepEqual((await user.rows("Tests")).map(([name]) => name), ["reads"]);
-  await user.page.getByRole("link", { name: "reads" }).click();
-  await user.page.getByRole("heading", { name: "reads" }).waitFor();
-  assert.deepEqual((await user.rows("reads"))[1], ["lex", "body", "1,000", "100 µs"]);
+  assert.deepEqual((await user.rows("Tests")).map(([name]) => name), ["parse"]);
+  await user.page.fill("#search", "");
+  await user.page.getByRole("link", { name: "render" }).first().click();
+  await user.page.getByRole("heading", { name: "render" }).waitFor();
+  await user.page.getByRole("link", { name: "parse" }).click();
+  await user.page.getByRole("heading", { name: "parse" }).waitFor();
+  assert.deepEqual((await user.rows("parse")).at(-1), ["lex", "body", "1,000", "100 µs"]);
   await user.follow(user.page.getByRole("link", { name: "Show on the timeline" }), "timeline");
   await user.sees(".remarks", "(375 µs)");
 }

@@ -64,6 +64,11 @@ def test_marks_probes_and_states(workspace):
     write_and_play(workspace, "strips")
 
 
+def test_tests_and_what_they_reach(workspace):
+    analyze(workspace, options=("--test", "parse", "--test", "render"))
+    write_and_play(workspace, "tests")
+
+
 def test_hooks_are_taken_out_until_the_switch_says_raw(workspace):
     analyze(workspace, changes="""
         INSERT OR REPLACE INTO meta VALUES ('hook_inside_ns', 45), ('hook_outside_ns', 45);

@@ -20,8 +20,8 @@
  *   overhead: number}} Site
  * @typedef {{pid: ?number, command: ?string, exitCode: ?number, signal: ?string, execed: ?number,
  *   life: ?number}} Process
- * @typedef {{id: number, framework: string, name: string, start: number, duration: number,
- *   functions: number}} Test
+ * @typedef {Span & {id: number, framework: string, name: string, ended: string,
+ *   functions: number, entries: number}} Test
  * @typedef {{test: number, func: number, phase: string, calls: number, total: number}} TestFunc
  * @typedef {{source: string, narrowing: ?string, from: ?number, to: ?number, growing: number,
  *   waiting: ?string,

@@ -17,6 +17,7 @@ function tabsOf(runs) {
   ];
   if (run.functions.some((func) => func.address !== null))
     tabs.push({ name: "addresses", title: "Address map", make: () => new AddressesView(run) });
+  if (run.tests.length) tabs.push({ name: "tests", title: "Tests", make: () => testsView(run) });
   return tabs;
 }
 

@@ -53,8 +53,7 @@ function threadsCard(run) {
     durationColumn("On CPU", (thread) => thread.cpu),
     durationColumn("Life", (thread) => thread.end - thread.start),
   ];
-  const table = new Table(columns, "In functions", 8).show(run.threads);
-  return card("Threads", table, run.waiting ? note(run.waiting) : "");
+  return card("Threads", new Table(columns, "In functions", 8).show(run.threads));
 }
 
 /** @param {Run} run */
@@ -124,7 +123,8 @@ function overviewView(run) {
     if (fibers) figures.push(["Fibers", countText(fibers)]);
     if (run.callCost) figures.push(["Spent in hooks", shareText(hooks, whole)]);
     const hottest = new Table(functionColumns(run).slice(0, 4), "Self", 15);
-    const left = [processesCard(run), card("Hottest functions", hottest.show(run.functions))];
+    const leaders = [run.waiting ? note(run.waiting) : "", hottest.show(run.functions)];
+    const left = [processesCard(run), card("Hottest functions", ...leaders)];
     if (run.stack.length) left.splice(1, 0, stackCard(run));
     const right = [tracerCard(run), anomaliesCard(run), threadsCard(run)];
     const omissions = omissionTexts(run).map((text) => element("li", {}, text));

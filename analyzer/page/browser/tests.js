@@ -12,6 +12,7 @@ function testsView(run) {
       cell: (test) => element("a", { href: `#tests/${test.id}` }, test.name),
     },
     { title: "Framework", key: (test) => test.framework },
+    { title: "Ended", key: (test) => test.ended },
     countColumn("Functions", (test) => test.functions),
     durationColumn("Took", (test) => test.duration),
   ];
@@ -25,8 +26,11 @@ function testsView(run) {
   const tests = new Table(testColumns, "Took", 25);
   const functions = new Table(reachColumns, "Total", 25);
   const detail = box("");
-  const help = note("A search finds tests by name, and by the functions that they reach. " +
-    "Times here include the hooks.");
+  const isPartial = run.tests.some((test) => (reached.get(test.id)?.length ?? 0) < test.entries);
+  const help = note(
+    "A search finds tests by name, and by the functions that they reach. Times include the hooks.",
+    isPartial ? " Only each test's heaviest functions are here; 'tranalyze tests' has all." : "",
+  );
   const root = box("", help, box("columns", card("Tests", tests.root), detail));
   /** @type {Test | undefined} */
   let chosen;
@@ -40,7 +44,7 @@ function testsView(run) {
     );
     tests.show(found);
     chosen = run.tests.find((test) => test.id === target?.[0]) ?? chosen ?? run.tests[0];
-    const link = note(timelineLink({ ...chosen, thread: 0 }, "Show on the timeline"));
+    const link = note(timelineLink(chosen, "Show on the timeline"));
     detail.replaceChildren(card(chosen.name, link, functions.show(reached.get(chosen.id) ?? [])));
   }
   return { root, show };

@@ -193,6 +193,7 @@ class TimelineView {
     const level = lane?.levels[depth] ?? [];
     const index = level.findIndex((call) => call.start === start && call.duration === duration);
     this.position = null;
+    if (lane && index < 0) this.scroller.scrollTop = lane.y - RULER_HEIGHT;
     if (!lane || index < 0) return;
     lane.isOpen ||= lane.hiddenLevels > 0;
     this.reveal({ lane, row: lane.strips.length + depth, index });
