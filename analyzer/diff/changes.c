@@ -238,8 +238,10 @@ static void print_whole(const struct figures *figures, const struct report *repo
 }
 
 static void print_caveats(sqlite3 *database, const struct comparison *comparison,
-                          const struct report *report, enum measure by, GError **error)
+                          const struct report *report, const struct changes_options *options,
+                          GError **error)
 {
+    enum measure by = options->by;
     size_t fewest = MIN(comparison->old_count, comparison->count - comparison->old_count);
     if (by != MEASURE_CALLS && comparison->count == 2)
         report_note(report, "With one run a side the noise is unknown, and a change in time may be "
@@ -247,6 +249,13 @@ static void print_caveats(sqlite3 *database, const struct comparison *comparison
     else if (by != MEASURE_CALLS && fewest < 5)
         report_note(report, "With so few runs only a large change stands out from the noise; give "
                             "five or more a side.");
+    g_autoptr(sqlite3_stmt) drowned = query_named(database, changes_sql, "drowned", error);
+    query_bind_real(drowned, ":limit", options->limit_percent);
+    if (query_next(drowned, error) && query_integer(drowned, 0) > 0)
+        report_note(report,
+                    "Past the limit, but within the noise between runs: %s. More runs or "
+                    "a quieter machine would tell.",
+                    query_text(drowned, 1));
     int64_t unresolved =
         query_value(database, "SELECT count(*) FROM changes WHERE status = 'unresolved'", error);
     if (unresolved > 0)
@@ -281,7 +290,7 @@ bool changes_print(const struct comparison *comparison, const struct report *rep
         print_names(database, report, "vanished", error);
         print_whole(&figures, report);
     }
-    print_caveats(database, comparison, report, options->by, error);
+    print_caveats(database, comparison, report, options, error);
 
     bool is_whole_over = judge(&figures, rows - 1, tests, options).is_over;
     *is_over = over > 0 || is_whole_over;

@@ -39,3 +39,9 @@ SELECT count(*), (
     SELECT name FROM changes WHERE status = :status
     ORDER BY old_calls + new_calls DESC, name LIMIT :rows))
 FROM changes WHERE status = :status;
+
+-- query: drowned
+SELECT count(*), max(name) FILTER (WHERE place = 1)
+                 || iif(count(*) > 1, ' and ' || (count(*) - 1) || ' more', '')
+FROM (SELECT name, row_number() OVER (ORDER BY growth DESC) AS place
+      FROM changes WHERE status = 'noise' AND change_percent > :limit);

@@ -19,7 +19,7 @@ from bench import WORKLOADS, Workload, build
 LEADERS = 5
 RUNS = 5
 TIMED_ROUNDS = 15
-SAMPLED_SECONDS = 1.0
+SAMPLED_SECONDS = 2.0
 Shares = dict[str, float]
 Frame = tuple[str, str]
 
@@ -75,7 +75,9 @@ def sampled_shares(stacks: list[list[Frame]], names: dict[Frame, str]) -> Shares
     """A sample counts for its innermost traced function, as an untraced one's time does."""
     counts = collections.Counter(next((names[frame] for frame in stack if frame in names), "")
                                  for stack in stacks)
-    return {name: 100 * count / len(stacks) for name, count in counts.items() if name}
+    # perf cannot always unwind out of libc's assembly, and the loader runs under no function.
+    print(f"\n{counts.pop('', 0)} of {len(stacks)} samples reach no traced function", end="")
+    return {name: 100 * count / counts.total() for name, count in counts.items()}
 
 
 def leaders(shares: Shares) -> list[str]:
@@ -119,7 +121,6 @@ def measure(name: str, workload: Workload, cache: Path, launcher: list[str]) -> 
         print("  ", ", ".join(f"{function} {run[function]:.1f}%" for function in leaders(run)))
 
     stacks = sampled_stacks(plain, f"{name}-plain", max(1, round(SAMPLED_SECONDS / plain_seconds)))
-    print(len(stacks), "samples")
     print_comparison("every function traced", before, sampled_shares(stacks, all_frames))
     print_comparison("as advised", runs[-1], sampled_shares(stacks, traced_frames()))
 

@@ -28,7 +28,7 @@ def main() -> None:
     parser.add_argument("--real-time", action="store_true", help="record under chrt")
     options = parser.parse_args()
     tranalyze = options.prefix.resolve() / "bin/tranalyze"
-    launcher = ["chrt", "-f", "1"] * options.real_time
+    record = ["chrt", "-f", "1"] * options.real_time + [str(tranalyze), "record", "-o"]
     generator = random.Random(1)
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
@@ -36,9 +36,8 @@ def main() -> None:
                         "-finstrument-functions")
         usual, slow = ([f"{kind}{run}.bin" for run in range(RUNS)] for kind in ("usual", "slow"))
         for run in range(RUNS):
-            for trace, arguments in (usual[run], []), (slow[run], ["slow"]):
-                subprocess.run([*launcher, tranalyze, "record", "-o", trace, "--", program,
-                                *arguments], check=True)
+            subprocess.run([*record, usual[run], "--", program], check=True)
+            subprocess.run([*record, slow[run], "--", program, "slow"], check=True)
         print(f"runs a side, then of {TRIALS} draws: false alarms, slow-downs caught")
         for count in 1, 3, 5, 10:
             draws = [generator.sample(usual, 2 * count) for _ in range(TRIALS)]

@@ -101,6 +101,13 @@ def test_noise_raises_no_alarm_and_a_slow_down_does(workspace):
     assert [line.split(",")[0] for line in result.stdout.splitlines() if ",grew," in line] == ["f7"]
 
 
+def test_growth_within_the_noise_is_told(workspace):
+    runs = [write(workspace, f"{ns}.txt", ("f", ns)) for ns in (1000, 5000, 2000, 6000)]
+    result = workspace.tranalyze("diff", *runs[:2], "--vs", *runs[2:], "--by", "self",
+                                 "--fail-over", "10%")
+    assert "within the noise between runs: f." in result.stdout
+
+
 def test_narrowing(workspace):
     old = write(workspace, "old.txt", ("a", 1, ("x", 1)), ("b", 1))
     new = write(workspace, "new.txt", ("a", 1, ("fresh", 1, ("x", 1))), ("b", 1, ("x", 1)))

@@ -9,11 +9,9 @@ static volatile unsigned long state = 1;
             value = value * value + (number); \
         state = value; \
     }
-#define STAGES(DO) \
-    DO(1) \
-    DO(2) DO(3) DO(4) DO(5) DO(6) DO(7) DO(8) DO(9) DO(10) DO(11) DO(12) DO(13) DO(14) DO(15) \
-        DO(16) DO(17) DO(18) DO(19) DO(20)
-#define CALL(number) stage_##number((number) == 7 && argc > 1 ? 130000 : 100000);
+#define FIVE(DO, tens) DO(tens##1) DO(tens##2) DO(tens##3) DO(tens##4) DO(tens##5)
+#define STAGES(DO) FIVE(DO, 1) FIVE(DO, 2) FIVE(DO, 3) FIVE(DO, 4)
+#define CALL(number) stage_##number((number) == 22 && argc > 1 ? 130000 : 100000);
 
 STAGES(STAGE)
 
