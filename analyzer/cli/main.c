@@ -75,7 +75,7 @@ static bool check_spelling(const char *word, GError **error)
     }
     g_autofree char *nearest = *word ? nearest_list(word, names, "") : NULL;
     return !nearest ||
-           error_usage(error, "%s: no such command or file; nearest: %s", word, nearest);
+           error_usage(error, "%s: no such file or command; nearest: %s", word, nearest);
 }
 
 static int run(int argc, char **argv, GError **error)
