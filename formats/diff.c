@@ -259,6 +259,8 @@ GPtrArray *diff_parse(const char *text, size_t size_bytes, const char *name, GEr
     g_autoptr(GString) copy = g_string_new_len(text, (gssize)size_bytes);
     if (g_str_has_prefix(copy->str, "\xef\xbb\xbf"))
         g_string_erase(copy, 0, 3);
+    if (!memchr(copy->str, '\n', copy->len))
+        g_strdelimit(copy->str, "\r", '\n');
     bool is_blank = strspn(copy->str, " \t\r\n") == copy->len;
     g_autoptr(GPtrArray) lines = split_lines(copy->str, copy->len);
     g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(free_file);
@@ -277,7 +279,7 @@ GPtrArray *diff_parse(const char *text, size_t size_bytes, const char *name, GEr
     if (files->len > 0 || is_blank)
         return g_steal_pointer(&files);
     error_fail(error,
-               "%s: this is not a unified diff in UTF-8 with LF or CRLF line ends; "
+               "%s: this is not a unified diff in UTF-8; "
                "make one with git diff --no-color, or diff -u",
                name);
     return NULL;

@@ -48,6 +48,10 @@ SELECT 'the calls are narrowed' FROM meta WHERE key = 'narrowing'
 UNION
 SELECT 'the trace was still being written' FROM meta WHERE key = 'source_growing' AND value
 UNION
+SELECT 'a program ended within a test, and its later tests are unknown'
+FROM tests JOIN threads ON threads.id = thread_id
+WHERE ended = 'unfinished' AND (framework IN ('cmocka', 'gtest') OR process_id = runner_id)
+UNION
 SELECT 'part of the trace is lost or damaged' FROM anomalies WHERE kind IN ('lost', 'damaged');
 
 -- query: without_lines
@@ -63,6 +67,7 @@ CREATE TEMP TABLE touched_parts AS
 SELECT * FROM test_parts WHERE id IN (
   SELECT part_id FROM test_part_functions WHERE function_id IN (
     SELECT id FROM functions WHERE (file, line) IN (SELECT file, line FROM touched)
+      AND name NOT GLOB '*_Test::AddToRegistry' -- TEST_P defines it on the body's line
     UNION SELECT id FROM lineless_functions));
 INSERT OR IGNORE INTO chosen
 SELECT test_id FROM test_owners WHERE part_id IN (SELECT id FROM touched_parts)

@@ -141,7 +141,7 @@ static bool outlives_owners(const struct part *part, const int64_t *next_starts_
 /* By test id, when the next test of the same runner began. */
 static int64_t *find_next_starts(const struct owners *owners)
 {
-    int64_t *next_starts_ns = g_new(int64_t, owners->tests->len + 1);
+    int64_t *next_starts_ns = g_new0(int64_t, owners->tests->len + 1);
     g_autofree uint32_t *latest = g_new0(uint32_t, owners->catalog->processes->len);
     for (guint i = 0; i < owners->tests->len; i++) {
         const struct test *test = owners->tests->pdata[i];

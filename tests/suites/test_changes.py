@@ -118,7 +118,8 @@ def test_diffs_and_formats(workspace):
     everything = project.diff("Makefile", "all", "any")
     workspace.write(f"{SOURCE}.orig", LIBRARY.replace("left + right", "left"))
     plain = workspace.run("diff", "-u", f"{SOURCE}.orig", SOURCE, status=1).stdout
-    for diff in (one, one.replace("\n", "\r\n"), "\ufeff" + one, one.replace("\n \n", "\n\n"),
+    for diff in (one, one.replace("\n", "\r\n"), one.replace("\n", "\r"), "\ufeff" + one,
+                 one.replace("\n \n", "\n\n"),
                  f"Subject: x\n\n- a point\n---\n{one}-- \n2.39\n", plain):
         assert project.chosen(diff, "gtest") == ["Sums.Adds"]
     for diff in (none, "", project.diff("README.md", "Sums", "Adds")):
@@ -172,3 +173,12 @@ def test_a_thread_that_outlives_its_test_may_serve_the_others(workspace):
     result = workspace.tranalyze("tests", "--changed", "-",
                                  input="--- pool.c\n+++ pool.c\n@@ -6 +6 @@\n-a\n+b\n")
     assert result.stdout.split() == ["test_a", "test_b"] and "pool.c" not in result.stderr
+
+
+def test_a_run_that_died_cannot_tell_what_to_leave_out(workspace):
+    workspace.write("app.c", "void idle(void)\n{\n}\nvoid test_a(void) { __builtin_trap(); }\n"
+                    "int main(void) { test_a(); }")
+    workspace.trace(workspace.compile("app.c"), status=None)
+    result = workspace.tranalyze("tests", "--test", "test_*", "--changed", "-", "--format", "ctest",
+                                 input="--- app.c\n+++ app.c\n@@ -2 +2 @@\n-{\n+{;\n")
+    assert result.stdout == ".\n" and "later tests are unknown" in result.stderr

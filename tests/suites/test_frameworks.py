@@ -91,14 +91,16 @@ def test_reports(workspace):
         "passes": "return", "fails": "unwound", "skips": "unwound", "crashes": "unwound",
         "not_set_up": None, "passes_again": "return", "starts": "return"}
     assert [(row["test"], row["calls"], row["path"]) for row in
-            table(workspace, "--reaching", "in_*")] == [("second.starts", 2, "run_thread;in_thread")]
+            table(workspace, "--reaching", "in_*")] == [
+        ("second.starts", 2, "run_thread;in_thread")]
     assert {(row["depth"], row["name"]) for row in table(workspace, "--show", "passes_again")} == {
         (0, "group_up"), (1, "open_group"), (0, "passes"), (1, "work"), (0, "group_down"),
         (1, "close_group")}
     assert {row["name"]: row["calls_outside_tests"] for row in table(workspace, "--unreached")} == {
         "main": 1, "open_world": 1, "close_world": 0, "never_run": 0}
     assert table(workspace, "--reaching", "never_run") == []
-    assert "nearest: first.skips" in workspace.tranalyze("tests", "--show", "skisp", status=1).stderr
+    mistyped = workspace.tranalyze("tests", "--show", "skisp", status=1)
+    assert "nearest: first.skips" in mistyped.stderr
     assert "never_ran" in workspace.tranalyze("tests", "--reaching", "never_ran", status=1).stderr
 
     narrowed = {row["name"]: row["calls"] for row in table(workspace, "--under", "work")}

@@ -2,6 +2,7 @@
 be among those that --changed chose. "pytest-3 --long -s" prints the sizes of the chosen sets."""
 import re
 import shutil
+import tempfile
 
 import pytest
 
@@ -29,8 +30,10 @@ MINUTES = {"timeout": 900}
 
 def failing_tests(workspace, units):
     workspace.run("make", "-j2", *units, **MINUTES)
-    output = "".join(result.stdout + result.stderr for result in
-                     (workspace.run(workspace / unit, status=None) for unit in units))
+    output = ""
+    for unit in units:
+        with tempfile.TemporaryDirectory() as empty:
+            output += workspace.run(workspace / unit, status=None, cwd=empty).stdout
     started, passed = (set(re.findall(rf"\[ +{word} +\] (\w+)$", output, re.M))
                        for word in ("RUN", "OK"))
     return started - passed
