@@ -251,51 +251,43 @@ CREATE TABLE tests (
   gtest_filter TEXT                          -- what --gtest_filter takes to run it
 );
 
-CREATE TABLE test_parts (
+CREATE TABLE test_paths (
   -- In a trace with tests, every call lies in one part: a call of a set-up, a body or a
-  -- tear-down, or all the rest of a thread.
-  id        INTEGER PRIMARY KEY,          -- what every part_id refers to
-  thread_id INTEGER REFERENCES threads,   -- where it ran
-  runner_id INTEGER REFERENCES processes, -- the first ancestor of that thread's process
-  is_common INTEGER                       -- 1 if tests that do not own it may depend on it
+  -- tear-down, or all the rest of a thread. These are each part's distinct paths. Past the depth
+  -- or node cap, and outside the tests, all of a function's calls share one row.
+  id           INTEGER PRIMARY KEY,           -- greater than its parent's
+  part_id      INTEGER,                       -- whose tree
+  parent_id    INTEGER REFERENCES test_paths, -- NULL for a root; of a shared row, an ancestor
+  function_id  INTEGER REFERENCES functions,  -- the last function of the path
+  calls        INTEGER,                       -- how often it was entered by this path
+  total_ns     INTEGER,                       -- with its callees; NULL in a shared row
+  outermost_ns INTEGER                        -- the same, of the calls that were not recursive
 );
 
 CREATE TABLE test_owners (
   -- Which parts are whose. A shared set-up has many owners.
-  test_id INTEGER REFERENCES tests,      -- the owner
-  part_id INTEGER REFERENCES test_parts, -- what it owns
-  phase   TEXT                           -- setup, body or teardown
+  test_id    INTEGER REFERENCES tests, -- the owner
+  part_id    INTEGER,                  -- what it owns, as in test_paths
+  phase_code INTEGER                   -- 0 setup, 1 body, 2 teardown
 );
 
-CREATE TABLE test_part_functions (
-  -- Each function in each part. Exact whatever the caps.
-  part_id     INTEGER REFERENCES test_parts, -- where it ran
-  function_id INTEGER REFERENCES functions,  -- what ran
-  calls       INTEGER,                       -- how often it was entered
-  total_ns    INTEGER,                       -- with its callees; recursion counts once
-  path_id     INTEGER REFERENCES test_paths  -- its first path; past a cap, the start of that path
-);
-
-CREATE TABLE test_paths (
-  -- The distinct paths of each part that a test owns, within the depth and node caps.
-  id          INTEGER PRIMARY KEY,           -- greater than its parent's
-  part_id     INTEGER REFERENCES test_parts, -- whose tree
-  parent_id   INTEGER REFERENCES test_paths, -- NULL for a root
-  function_id INTEGER REFERENCES functions,  -- the last function of the path
-  calls       INTEGER,                       -- how often it was entered by this path
-  total_ns    INTEGER                        -- with its callees
+CREATE TABLE test_common_parts (
+  -- The parts on which tests that do not own them may depend.
+  part_id   INTEGER PRIMARY KEY,         -- as in test_paths
+  runner_id INTEGER REFERENCES processes -- whose tests those are
 );
 
 CREATE VIEW test_functions AS
 SELECT
   -- What each test ran, shared set-up, threads and children included. Exact whatever the caps.
-  test_id,                  -- whose chain
-  function_id,              -- what ran
-  phase,                    -- setup, body or teardown
-  sum(calls) AS calls,      -- how often it was entered
-  sum(total_ns) AS total_ns -- with its callees; recursion counts once
-FROM test_owners JOIN test_part_functions USING (part_id)
-GROUP BY test_id, function_id, phase;
+  test_id,                      -- whose chain
+  function_id,                  -- what ran
+  CASE phase_code WHEN 0 THEN 'setup' WHEN 1 THEN 'body' ELSE 'teardown' END
+    AS phase,                   -- when
+  sum(calls) AS calls,          -- how often it was entered
+  sum(outermost_ns) AS total_ns -- with its callees; recursion counts once
+FROM test_owners JOIN test_paths USING (part_id)
+GROUP BY test_id, function_id, phase_code;
 
 CREATE TABLE instrumented_functions (
   -- In a trace with tests, the functions that have hooks, whether they ran or not.

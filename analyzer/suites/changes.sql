@@ -4,6 +4,7 @@
 CREATE TEMP TABLE chosen (id INTEGER PRIMARY KEY);
 CREATE TEMP TABLE added (suite, name);
 CREATE TEMP TABLE touched (file TEXT, line INTEGER);
+CREATE TEMP TABLE touched_modules (id INTEGER PRIMARY KEY);
 CREATE TEMP TABLE spans AS
 SELECT DISTINCT file, first_line, last_line, witness_file, witness_line FROM source_spans;
 CREATE INDEX temp.spans_by_file ON spans (file, last_line);
@@ -33,12 +34,7 @@ SELECT 1 FROM source_spans
 WHERE file = :file AND module_id NOT IN (SELECT ifnull(module_id, 0) FROM test_bodies);
 
 -- query: choose_programs
-INSERT OR IGNORE INTO chosen
-SELECT id FROM tests WHERE runner_id IN (
-  SELECT runner_id FROM test_parts
-  JOIN test_part_functions ON part_id = test_parts.id
-  JOIN functions ON functions.id = function_id
-  WHERE module_id IN (SELECT module_id FROM source_spans WHERE file = :file));
+INSERT OR IGNORE INTO touched_modules SELECT module_id FROM source_spans WHERE file = :file;
 
 -- query: has_tests
 SELECT 1 FROM test_bodies WHERE file = :file;
@@ -64,14 +60,17 @@ INSERT OR IGNORE INTO chosen SELECT id FROM tests;
 -- What ran outside the tests chooses those of its runner, or all if that has none.
 -- query: choose_touched
 CREATE TEMP TABLE touched_parts AS
-SELECT * FROM test_parts WHERE id IN (
-  SELECT part_id FROM test_part_functions WHERE function_id IN (
-    SELECT id FROM functions WHERE (file, line) IN (SELECT file, line FROM touched)
-      AND name NOT GLOB '*_Test::AddToRegistry' -- TEST_P defines it on the body's line
-    UNION SELECT id FROM lineless_functions));
+SELECT DISTINCT part_id FROM test_paths WHERE function_id IN (
+  SELECT id FROM functions WHERE (file, line) IN (SELECT file, line FROM touched)
+    AND name NOT GLOB '*_Test::AddToRegistry' -- TEST_P defines it on the body's line
+  UNION SELECT id FROM functions WHERE module_id IN touched_modules
+  UNION SELECT id FROM lineless_functions);
+CREATE TEMP TABLE touched_runners AS
+SELECT runner_id FROM test_common_parts WHERE part_id IN touched_parts
+UNION SELECT runner_id FROM test_bodies WHERE module_id IN touched_modules;
 INSERT OR IGNORE INTO chosen
-SELECT test_id FROM test_owners WHERE part_id IN (SELECT id FROM touched_parts)
+SELECT test_id FROM test_owners WHERE part_id IN touched_parts
 UNION
 SELECT id FROM tests
-WHERE runner_id IN (SELECT runner_id FROM touched_parts WHERE is_common)
-   OR EXISTS (SELECT 1 FROM touched_parts WHERE runner_id NOT IN (SELECT runner_id FROM tests));
+WHERE runner_id IN touched_runners
+   OR EXISTS (SELECT 1 FROM touched_runners WHERE runner_id NOT IN (SELECT runner_id FROM tests));

@@ -11,11 +11,18 @@
 #define FACTORY "testing::internal::TestFactoryImpl::CreateTest"
 #define PARAMETER_FACTORY "testing::internal::ParameterizedTestFactory::CreateTest"
 
+struct known_test {
+    struct gtest_name name; /* of no one instance */
+    bool has_parameter;
+    unsigned runs;
+};
+
 struct gtest_names {
     struct catalog *catalog;
     struct symbols *symbols;
-    GHashTable *runs;     /* by the class of each parameterised test, its runs so far */
-    GHashTable *literals; /* by module, the set of its string constants */
+    GHashTable *parameterised; /* the set of such classes */
+    GHashTable *known;         /* struct known_test, by function */
+    GHashTable *literals;      /* by module, the set of its string constants */
 };
 
 static bool is_factory(const struct function *function)
@@ -86,7 +93,8 @@ struct gtest_names *gtest_names_new(struct catalog *catalog, struct symbols *sym
     *names = (struct gtest_names){
         .catalog = catalog,
         .symbols = symbols,
-        .runs = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        .known = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+        .parameterised = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
         .literals = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_hash_table_unref),
     };
     /* Either may be inlined or not instrumented, but not both. */
@@ -94,14 +102,15 @@ struct gtest_names *gtest_names_new(struct catalog *catalog, struct symbols *sym
         const struct function *function = catalog_function(catalog, id);
         if (strcmp(function->name, PARAMETER_FACTORY) == 0 ||
             g_str_has_suffix(function->name, CLASS_SUFFIX "::AddToRegistry"))
-            g_hash_table_insert(names->runs, class_of(function), NULL);
+            g_hash_table_add(names->parameterised, class_of(function));
     }
     return names;
 }
 
 void gtest_names_free(struct gtest_names *names)
 {
-    g_hash_table_unref(names->runs);
+    g_hash_table_unref(names->parameterised);
+    g_hash_table_unref(names->known);
     g_hash_table_unref(names->literals);
     g_free(names);
 }
@@ -174,16 +183,11 @@ static char *filter_for(struct gtest_name name, bool is_certain, bool has_parame
     return name.type ? g_strdup_printf("%s:*/%s", plain, plain) : g_steal_pointer(&plain);
 }
 
-struct gtest_name gtest_names_next(struct gtest_names *names, const struct function *function)
+static struct known_test *learn(struct gtest_names *names, const struct function *function)
 {
     struct catalog *catalog = names->catalog;
     g_autofree char *class = class_of(function);
-    void *runs = NULL;
-    bool has_parameter = g_hash_table_lookup_extended(names->runs, class, NULL, &runs);
-    if (has_parameter)
-        g_hash_table_insert(names->runs, g_strdup(class),
-                            GUINT_TO_POINTER(GPOINTER_TO_UINT(runs) + 1));
-
+    bool has_parameter = g_hash_table_contains(names->parameterised, class);
     struct gtest_name result = {.type = take_type(catalog, class)};
     char *name = (char *)last_part(class, class + strlen(class));
     char *pattern = strstr(class, PATTERN_PREFIX);
@@ -200,10 +204,21 @@ struct gtest_name gtest_names_next(struct gtest_names *names, const struct funct
     result.name = name;
     g_autofree char *filter =
         result.suite ? filter_for(result, is_certain, has_parameter) : g_strdup("*");
-    g_autofree char *instance = has_parameter
-                                    ? g_strdup_printf("%s/%u", name, GPOINTER_TO_UINT(runs))
-                                    : g_strconcat(name, result.type, NULL);
+    g_autofree char *typed = g_strconcat(name, result.type, NULL);
     result.filter = catalog_text(catalog, filter);
-    result.name = catalog_text(catalog, instance);
+    result.name = catalog_text(catalog, typed);
+    return g_memdup2(&(struct known_test){result, has_parameter, 0}, sizeof(struct known_test));
+}
+
+struct gtest_name gtest_names_next(struct gtest_names *names, const struct function *function)
+{
+    struct known_test *known = g_hash_table_lookup(names->known, function);
+    if (!known)
+        g_hash_table_insert(names->known, (void *)function, known = learn(names, function));
+    struct gtest_name result = known->name;
+    if (known->has_parameter) {
+        g_autofree char *instance = g_strdup_printf("%s/%u", result.name, known->runs++);
+        result.name = catalog_text(names->catalog, instance);
+    }
     return result;
 }

@@ -155,20 +155,18 @@ static int64_t *find_next_starts(const struct owners *owners)
 static void store_parts(const struct owners *owners, const GPtrArray *parts, sqlite3 *database,
                         GError **error)
 {
-    static const char *const phases[TEST_PHASES] = {"setup", "body", "teardown"};
     g_autofree int64_t *next_starts_ns = find_next_starts(owners);
-    struct rows *part_rows = rows_begin(database, "test_parts", error);
+    struct rows *part_rows = rows_begin(database, "test_common_parts", error);
     struct rows *owner_rows = rows_begin(database, "test_owners", error);
     for (guint i = 0; i < parts->len; i++) {
         const struct part *part = parts->pdata[i];
         const struct part *owned = part->leader ? part->leader : part;
-        ROWS_INTEGERS(part_rows, part->id, part->thread->id, part->runner,
-                      !owned->owners || owned->is_common ||
-                          (part->leader && outlives_owners(part, next_starts_ns)));
-        for (guint j = 0; owned->owners && j < owned->owners->len; j++) {
-            ROWS_INTEGERS(owner_rows, ((const struct test *)owned->owners->pdata[j])->id, part->id);
-            rows_text(owner_rows, phases[owned->phase]);
-        }
+        if (!owned->owners || owned->is_common ||
+            (part->leader && outlives_owners(part, next_starts_ns)))
+            ROWS_INTEGERS(part_rows, part->id, part->runner);
+        for (guint j = 0; owned->owners && j < owned->owners->len; j++)
+            ROWS_INTEGERS(owner_rows, ((const struct test *)owned->owners->pdata[j])->id, part->id,
+                          owned->phase);
     }
     rows_end(part_rows);
     rows_end(owner_rows);

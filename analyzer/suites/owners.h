@@ -12,7 +12,7 @@ struct test {
     int64_t start_ns, end_ns;
 };
 
-/* Fills tests, test_parts and test_owners. */
+/* Fills tests, test_owners and test_common_parts. */
 bool owners_store(GPtrArray *parts, struct catalog *catalog, struct symbols *symbols,
                   sqlite3 *database, GError **error);
 

@@ -4,35 +4,45 @@
 #include "analyzer/rebuild/key_table.h"
 #include "analyzer/rebuild/stack.h"
 #include "analyzer/store/rows.h"
+#include "analyzer/suites/lineage.h"
 
-struct function_sum {
-    uint64_t function;
+/* Of the calls on one path; or of one function's calls that have no path, being past a cap. */
+struct tally {
     int64_t calls, total_ns;
+    int64_t outermost_ns; /* of those that were not within a call of the same function */
+};
+
+struct part_function {
+    uint64_t id;
     int64_t open; /* calls of it */
-    const struct node *first_node;
+    struct tally folded;
+    const struct node *above_folded; /* the first such call's nearest path, or NULL */
 };
 
 struct node {
-    uint64_t key;    /* its parent's number and its function */
-    uint32_t number; /* within the part, from 1; 0 for what stands above the roots */
+    uint64_t key;    /* its parent's serial and its function */
+    uint32_t serial; /* 0 for what stands above the roots */
+    uint32_t number; /* within the present part, from 1; 0 until that takes this path */
     uint32_t depth;
-    int64_t calls, total_ns;
-    struct function_sum *sum;
+    const struct node *parent;
+    struct tally tally;
+    struct part_function *function;
 };
 
-/* A part that has not ended. */
+/* A part that has not ended. The tables outlast it, since the next often takes the same paths. */
 struct open_part {
     struct part *part;
-    struct key_table nodes, sums;
+    struct key_table nodes, functions;
+    GPtrArray *taken_nodes, *folded_functions;
     struct node top;
 };
 
 struct part_frame {
     struct frame frame;
-    struct node *node;        /* its own, or else its nearest ancestor's */
-    struct function_sum *sum; /* NULL if narrowing hides it */
-    uint32_t levels;          /* that pass, up to and including it */
-    bool has_node, is_folded, is_under, begins_part;
+    struct node *node;              /* its own, or else its nearest ancestor's */
+    struct part_function *function; /* NULL if narrowing hides it */
+    uint32_t levels;                /* that pass, up to and including it */
+    bool is_folded, is_under, begins_part;
 };
 
 struct thread_parts {
@@ -46,136 +56,72 @@ struct site_facts {
     uint8_t role, narrowing_roles;
 };
 
-/* What the threads and processes that a thread starts need to know of it. */
-struct history {
-    GPtrArray *parts; /* those with a role, in order */
-    struct part *rest;
-};
-
 struct parts {
     struct sink sink;
     struct catalog *catalog;
     struct test_roles *roles;
     struct caps caps;
     struct narrowing narrowing;
-    GArray *sites;          /* of struct site_facts, by id */
-    GArray *histories;      /* by thread id */
-    GHashTable *threads_of; /* by process id, a GPtrArray of the threads read so far */
+    GArray *sites; /* of struct site_facts, by id */
+    struct lineage *lineage;
     GPtrArray *all;
-    struct rows *path_rows, *function_rows;
+    struct rows *rows;
     int64_t nodes_made, paths_stored;
 };
 
-static struct history *history_of(struct parts *parts, uint32_t thread)
+static void init_tables(struct open_part *open)
 {
-    if (thread >= parts->histories->len)
-        g_array_set_size(parts->histories, parts->catalog->threads->len);
-    return &g_array_index(parts->histories, struct history, thread);
+    key_table_init(&open->nodes);
+    key_table_init(&open->functions);
+    open->taken_nodes = g_ptr_array_new();
+    open->folded_functions = g_ptr_array_new();
 }
 
-/* How many of a thread's parts had begun by then. */
-static guint count_begun(const struct history *history, int64_t at_ns)
+static void clear_tables(struct open_part *open)
 {
-    guint low = 0;
-    for (guint high = history->parts ? history->parts->len : 0; low < high;) {
-        guint middle = (low + high) / 2;
-        if (((const struct part *)history->parts->pdata[middle])->start_ns <= at_ns)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
-/* The leader for what a thread started at that time, or NULL. */
-static const struct part *leader_in(struct parts *parts, uint32_t thread, int64_t at_ns)
-{
-    const struct history *history = history_of(parts, thread);
-    if (history->rest && history->rest->leader)
-        return history->rest->leader;
-    guint begun = count_begun(history, at_ns);
-    const struct part *last = begun ? history->parts->pdata[begun - 1] : NULL;
-    return last && at_ns <= last->end_ns ? last : NULL;
-}
-
-static const struct part *find_leader(struct parts *parts, const struct thread *thread,
-                                      int64_t at_ns)
-{
-    if (thread->creator)
-        return leader_in(parts, thread->creator, thread->is_fiber ? at_ns : thread->created_ns);
-    /* A spawn or an exec does not tell which thread made it, nor does every way to a thread. */
-    const struct process *process = catalog_process(parts->catalog, thread->process);
-    const GPtrArray *siblings = g_hash_table_lookup(parts->threads_of, process);
-    if (siblings)
-        return leader_in(parts, ((const struct thread *)siblings->pdata[0])->id, at_ns);
-    if (process->creator_thread)
-        return leader_in(parts, process->creator_thread, process->start_ns);
-    for (const struct process *ancestor = process; ancestor->parent;) {
-        /* Before an exec, the last that is known of the earlier image is when it counts. */
-        const struct process *parent = catalog_process(parts->catalog, ancestor->parent);
-        int64_t start_ns = parent->end_ns == UNKNOWN ? ancestor->start_ns
-                                                     : MIN(ancestor->start_ns, parent->end_ns);
-        const GPtrArray *threads = g_hash_table_lookup(parts->threads_of, parent);
-        for (guint i = 0; threads && i < threads->len; i++) {
-            const struct part *leader =
-                leader_in(parts, ((const struct thread *)threads->pdata[i])->id, start_ns);
-            if (leader)
-                return leader;
-        }
-        if (threads)
-            break;
-        ancestor = parent;
-    }
-    return NULL;
-}
-
-/* A child may first run after the call that forked it has ended, but its stack tells. */
-static void follow_fork(struct parts *parts, struct part *rest, uint32_t function)
-{
-    const struct process *process = catalog_process(parts->catalog, rest->thread->process);
-    const struct history *history = history_of(parts, process->creator_thread);
-    if (!history->rest || history->rest->leader)
-        return;
-    for (guint i = count_begun(history, process->start_ns); i > 0; i--) {
-        const struct part *part = history->parts->pdata[i - 1];
-        if (part->site->function == function) {
-            rest->leader = part;
-            return;
-        }
-    }
+    key_table_clear(&open->nodes);
+    key_table_clear(&open->functions);
+    g_ptr_array_unref(open->taken_nodes);
+    g_ptr_array_unref(open->folded_functions);
 }
 
 static void open_part(struct parts *parts, struct open_part *open, struct part part)
 {
     part.id = parts->all->len + 1;
     part.end_ns = INT64_MAX;
-    *open = (struct open_part){.part = g_memdup2(&part, sizeof part)};
+    open->part = g_memdup2(&part, sizeof part);
     g_ptr_array_add(parts->all, open->part);
-    key_table_init(&open->nodes);
-    key_table_init(&open->sums);
 }
 
+/* SQLite gives the rows their ids, one after another, faster than it would take them. */
 static void close_part(struct parts *parts, struct open_part *open, int64_t at_ns)
 {
     struct part *part = open->part;
     int64_t base = parts->paths_stored;
     part->end_ns = at_ns;
-    for (guint i = 0; i < open->nodes.things->len; i++) {
-        const struct node *node = open->nodes.things->pdata[i];
-        int64_t parent = (int64_t)(node->key >> 32);
-        ROWS_INTEGERS(parts->path_rows, base + node->number, part->id,
-                      parent ? base + parent : UNKNOWN, (uint32_t)node->key, node->calls,
-                      node->total_ns);
+    parts->paths_stored += open->taken_nodes->len + open->folded_functions->len;
+    for (guint i = 0; i < open->taken_nodes->len; i++) {
+        const struct node *node = open->taken_nodes->pdata[i];
+        uint32_t parent = node->parent->number;
+        ROWS_INTEGERS(parts->rows, UNKNOWN, part->id, parent ? base + parent : UNKNOWN,
+                      (uint32_t)node->key, node->tally.calls, node->tally.total_ns,
+                      node->tally.outermost_ns);
     }
-    parts->paths_stored += open->nodes.things->len;
-    for (guint i = 0; i < open->sums.things->len; i++) {
-        const struct function_sum *sum = open->sums.things->pdata[i];
-        uint32_t number = sum->first_node->number;
-        ROWS_INTEGERS(parts->function_rows, part->id, (int64_t)sum->function, sum->calls,
-                      sum->total_ns, number ? base + number : UNKNOWN);
+    for (guint i = 0; i < open->folded_functions->len; i++) {
+        struct part_function *function = open->folded_functions->pdata[i];
+        uint32_t above = function->above_folded->number;
+        ROWS_INTEGERS(parts->rows, UNKNOWN, part->id, above ? base + above : UNKNOWN,
+                      (int64_t)function->id, function->folded.calls, UNKNOWN,
+                      function->folded.outermost_ns);
+        *function = (struct part_function){.id = function->id};
     }
-    key_table_clear(&open->nodes);
-    key_table_clear(&open->sums);
+    for (guint i = 0; i < open->taken_nodes->len; i++) {
+        struct node *node = open->taken_nodes->pdata[i];
+        node->number = 0;
+        node->tally = (struct tally){0};
+    }
+    g_ptr_array_set_size(open->taken_nodes, 0);
+    g_ptr_array_set_size(open->folded_functions, 0);
 }
 
 static void begin(struct sink *sink, struct stack *stack, int64_t at_ns)
@@ -185,19 +131,13 @@ static void begin(struct sink *sink, struct stack *stack, int64_t at_ns)
     /* The first reading has noted the anomalies. */
     parts->catalog->muted = true;
     struct thread_parts *thread = stack->data = g_new0(struct thread_parts, 1);
-    open_part(parts, &thread->rest,
-              (struct part){.thread = stack->thread,
-                            .start_ns = at_ns,
-                            .leader = find_leader(parts, stack->thread, at_ns)});
+    init_tables(&thread->rest);
+    init_tables(&thread->called);
+    open_part(parts, &thread->rest, (struct part){.thread = stack->thread, .start_ns = at_ns});
+    lineage_begin_thread(parts->lineage, thread->rest.part);
     thread->current = &thread->rest;
     thread->passes =
         !narrowing->thread_passes || narrowing->thread_passes(narrowing->data, stack->thread);
-    *history_of(parts, stack->thread->id) = (struct history){g_ptr_array_new(), thread->rest.part};
-
-    struct process *process = catalog_process(parts->catalog, stack->thread->process);
-    if (!g_hash_table_contains(parts->threads_of, process))
-        g_hash_table_insert(parts->threads_of, process, g_ptr_array_new());
-    g_ptr_array_add(g_hash_table_lookup(parts->threads_of, process), stack->thread);
 
     struct part_frame *bottom = (struct part_frame *)stack->bottom;
     *bottom = (struct part_frame){
@@ -220,15 +160,12 @@ __attribute__((noinline)) static void begin_part(struct parts *parts, struct sta
                                                  struct part_frame *frame, struct site_facts facts)
 {
     struct thread_parts *thread = stack->data;
-    if (frame->frame.origin == FRAME_INHERITED)
-        follow_fork(parts, thread->rest.part, facts.function);
     open_part(parts, &thread->called,
               (struct part){.role = facts.role,
                             .thread = stack->thread,
                             .site = catalog_site(parts->catalog, frame->frame.site),
-                            .start_ns = frame->frame.start_ns,
-                            .leader = thread->rest.part->leader});
-    g_ptr_array_add(history_of(parts, stack->thread->id)->parts, thread->called.part);
+                            .start_ns = frame->frame.start_ns});
+    lineage_begin_part(parts->lineage, thread->called.part, frame->frame.origin == FRAME_INHERITED);
     thread->current = &thread->called;
     frame->node = &thread->called.top;
     frame->levels = 0;
@@ -236,30 +173,39 @@ __attribute__((noinline)) static void begin_part(struct parts *parts, struct sta
     frame->begins_part = true;
 }
 
-/* For a call on a path that is new, or past a cap. */
+/* For a call on a path that is new to the part, or past a cap. */
 __attribute__((noinline)) static void place_call(struct parts *parts, struct open_part *open,
                                                  struct part_frame *frame, uint32_t function)
 {
     const struct caps *caps = &parts->caps;
     struct node *above = frame->node;
-    frame->sum = key_table_find(&open->sums, function);
-    if (!frame->sum)
-        frame->sum = key_table_add(&open->sums, function, sizeof *frame->sum);
+    frame->function = key_table_find(&open->functions, function);
+    if (!frame->function)
+        frame->function = key_table_add(&open->functions, function, sizeof *frame->function);
     bool is_past_cap = above->depth > 0 && ((caps->depth && above->depth >= caps->depth) ||
                                             (caps->nodes && parts->nodes_made >= caps->nodes));
     frame->is_folded |= is_past_cap || !(open->part->role || open->part->leader);
-    if (!frame->is_folded) {
-        struct node *node =
-            key_table_add(&open->nodes, key_of_pair(above->number, function), sizeof *node);
-        node->number = open->nodes.things->len;
-        node->depth = above->depth + 1;
-        node->sum = frame->sum;
-        parts->nodes_made++;
-        frame->node = node;
-        frame->has_node = true;
+    if (frame->is_folded) {
+        if (!frame->function->above_folded) {
+            frame->function->above_folded = above;
+            g_ptr_array_add(open->folded_functions, frame->function);
+        }
+        return;
     }
-    if (!frame->sum->first_node)
-        frame->sum->first_node = frame->node;
+    uint64_t key = key_of_pair(above->serial, function);
+    struct node *node = key_table_find(&open->nodes, key);
+    if (!node) {
+        node = key_table_add(&open->nodes, key, sizeof *node);
+        *node = (struct node){.key = key,
+                              .serial = open->nodes.things->len,
+                              .depth = above->depth + 1,
+                              .parent = above,
+                              .function = frame->function};
+    }
+    g_ptr_array_add(open->taken_nodes, node);
+    node->number = open->taken_nodes->len;
+    parts->nodes_made++;
+    frame->node = node;
 }
 
 static void enter(struct sink *sink, struct stack *stack, struct frame *entered,
@@ -276,9 +222,9 @@ static void enter(struct sink *sink, struct stack *stack, struct frame *entered,
         facts = learn_site(parts, entered->site);
 
     frame->node = parent->node;
-    frame->sum = NULL;
+    frame->function = NULL;
     frame->levels = parent->levels;
-    frame->has_node = frame->begins_part = false;
+    frame->begins_part = false;
     frame->is_folded = parent->is_folded;
     frame->is_under = parent->is_under || facts.narrowing_roles & ROLE_UNDER;
     if (G_UNLIKELY(facts.role) && thread->current == &thread->rest)
@@ -293,15 +239,14 @@ static void enter(struct sink *sink, struct stack *stack, struct frame *entered,
     struct node *node = frame->is_folded
                             ? NULL
                             : key_table_find(&thread->current->nodes,
-                                             key_of_pair(frame->node->number, facts.function));
-    if (node) {
+                                             key_of_pair(frame->node->serial, facts.function));
+    if (node && node->number) {
         frame->node = node;
-        frame->sum = node->sum;
-        frame->has_node = true;
+        frame->function = node->function;
     } else {
         place_call(parts, thread->current, frame, facts.function);
     }
-    frame->sum->open++;
+    frame->function->open++;
 }
 
 __attribute__((noinline)) static void end_part(struct parts *parts, struct thread_parts *thread,
@@ -316,14 +261,11 @@ static void leave(struct sink *sink, struct stack *stack, struct frame *left,
                   G_GNUC_UNUSED struct frame *parent, int64_t busy_ns, enum ended ended)
 {
     const struct part_frame *frame = (struct part_frame *)left;
-    bool is_call = left->origin != FRAME_INHERITED;
-    if (frame->sum) {
-        frame->sum->calls += is_call;
-        frame->sum->total_ns += --frame->sum->open == 0 ? busy_ns : 0;
-    }
-    if (frame->has_node) {
-        frame->node->calls += is_call;
-        frame->node->total_ns += busy_ns;
+    if (frame->function) {
+        struct tally *tally = frame->is_folded ? &frame->function->folded : &frame->node->tally;
+        tally->calls += left->origin != FRAME_INHERITED;
+        tally->total_ns += busy_ns;
+        tally->outermost_ns += --frame->function->open == 0 ? busy_ns : 0;
     }
     if (G_UNLIKELY(frame->begins_part))
         end_part((struct parts *)sink, stack->data,
@@ -336,6 +278,8 @@ static void end(struct sink *sink, struct stack *stack, int64_t at_ns)
     if (thread->current == &thread->called)
         end_part((struct parts *)sink, thread, at_ns, ENDED_UNFINISHED);
     close_part((struct parts *)sink, &thread->rest, at_ns);
+    clear_tables(&thread->rest);
+    clear_tables(&thread->called);
 }
 
 static void run_records(struct sink *sink, struct stack *stack, struct record_run *run);
@@ -361,11 +305,6 @@ static void free_part(void *data)
     g_clear_pointer(&part->owners, g_ptr_array_unref);
 }
 
-static void clear_history(void *history)
-{
-    g_clear_pointer(&((struct history *)history)->parts, g_ptr_array_unref);
-}
-
 struct parts *parts_new(struct catalog *catalog, struct test_roles *roles, struct caps caps,
                         struct narrowing narrowing, sqlite3 *database, GError **error)
 {
@@ -377,13 +316,10 @@ struct parts *parts_new(struct catalog *catalog, struct test_roles *roles, struc
         .caps = caps,
         .narrowing = narrowing,
         .sites = g_array_new(false, true, sizeof(struct site_facts)),
-        .histories = g_array_new(false, true, sizeof(struct history)),
-        .threads_of = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref),
+        .lineage = lineage_new(catalog),
         .all = g_ptr_array_new_with_free_func(free_part),
-        .path_rows = rows_begin(database, "test_paths", error),
-        .function_rows = rows_begin(database, "test_part_functions", error),
+        .rows = rows_begin(database, "test_paths", error),
     };
-    g_array_set_clear_func(parts->histories, clear_history);
     return parts;
 }
 
@@ -395,11 +331,9 @@ struct sink *parts_sink(struct parts *parts)
 GPtrArray *parts_finish(struct parts *parts)
 {
     GPtrArray *all = parts->all;
-    rows_end(parts->path_rows);
-    rows_end(parts->function_rows);
+    rows_end(parts->rows);
     g_array_unref(parts->sites);
-    g_array_unref(parts->histories);
-    g_hash_table_unref(parts->threads_of);
+    lineage_free(parts->lineage);
     g_free(parts);
     return all;
 }

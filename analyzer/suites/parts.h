@@ -27,7 +27,7 @@ struct part {
 
 struct parts;
 
-/* Fills test_paths and test_part_functions. It applies all of `narrowing` but the window,
+/* Fills test_paths. It applies all of `narrowing` but the window,
  * so that hiding a test's own function does not hide the test. */
 struct parts *parts_new(struct catalog *catalog, struct test_roles *roles, struct caps caps,
                         struct narrowing narrowing, sqlite3 *database, GError **error);

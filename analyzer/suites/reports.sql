@@ -21,7 +21,7 @@ SELECT id, framework, suite, name, test, start_ns, duration_ns, ended,
 FROM named_tests JOIN shown USING (id)
 LEFT JOIN (
   SELECT test_id, sum(calls) AS calls, count(DISTINCT function_id) AS functions
-  FROM test_owners JOIN test_part_functions USING (part_id)
+  FROM test_owners JOIN test_paths USING (part_id)
   WHERE test_id IN shown GROUP BY test_id
 ) ON test_id = id
 ORDER BY id;
@@ -40,8 +40,8 @@ END;
 -- This hides the real call_tree, so that the tree is printed as any other.
 -- query: show
 CREATE TEMP TABLE shown_paths AS
-SELECT test_paths.*, thread_id FROM test_paths JOIN test_parts ON test_parts.id = part_id
-WHERE part_id IN (SELECT part_id FROM test_owners WHERE test_id IN shown);
+SELECT *, 0 AS thread_id FROM test_paths
+WHERE total_ns IS NOT NULL AND part_id IN (SELECT part_id FROM test_owners WHERE test_id IN shown);
 CREATE TEMP TABLE call_tree AS
 SELECT id, thread_id, shown_paths.parent_id, function_id, calls, total_ns,
        total_ns - ifnull(children_ns, 0) AS self_ns, 0 AS overhead_ns, 0 AS total_overhead_ns
@@ -55,16 +55,16 @@ SELECT 1 FROM instrumented_functions WHERE name GLOB :name;
 -- A path is put together only for the rows that are printed.
 -- query: reaching
 WITH reached AS MATERIALIZED (
-  SELECT test_id, sum(calls) AS calls, sum(total_ns) AS total_ns,
-         min(ifnull(path_id, 0) + (phase != 'body') * (1 << 40)), phase, path_id, function_id
-  FROM test_part_functions JOIN test_owners USING (part_id)
+  SELECT test_id, sum(calls) AS calls, sum(outermost_ns) AS total_ns,
+         min(id + (phase_code != 1) * (1 << 40)), id AS path_id,
+         CASE phase_code WHEN 0 THEN 'setup' WHEN 1 THEN 'body' ELSE 'teardown' END AS phase
+  FROM test_paths JOIN test_owners USING (part_id)
   WHERE function_id IN (SELECT value FROM json_each(:ids))
   GROUP BY test_id
 ), found AS MATERIALIZED (
   SELECT reached.*,
     (WITH RECURSIVE up(parent_id, path) AS (
-       SELECT last.parent_id, iif(last.function_id = reached.function_id, name,
-         name || ';…;' || (SELECT name FROM functions WHERE id = reached.function_id))
+       SELECT last.parent_id, iif(last.total_ns IS NULL, '…;', '') || name
        FROM test_paths AS last JOIN functions ON functions.id = last.function_id
        WHERE last.id = reached.path_id
        UNION ALL
@@ -83,7 +83,7 @@ FROM found JOIN named_tests ON id = test_id ORDER BY id;
 WITH ran AS (
   SELECT function_id, max(part_id IN (SELECT part_id FROM test_owners)) AS is_reached,
          sum(calls) AS calls
-  FROM test_part_functions GROUP BY function_id
+  FROM test_paths GROUP BY function_id
 ), known AS (
   SELECT module_id, name, file, line, is_reached, calls FROM ran JOIN functions ON id = function_id
   UNION ALL
