@@ -286,7 +286,7 @@ def test_never_replaces_a_trace_or_database(workspace):
         for input in "story.txt", "story.db":
             before = (workspace / name).read_bytes()
             result = workspace.tranalyze("export", "-f", "dot", "-o", name, input, status=1)
-            assert "give -o another name" in result.stderr
+            assert "choose another name" in result.stderr
             assert (workspace / name).read_bytes() == before
 
 
