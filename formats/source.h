@@ -3,6 +3,7 @@
 #ifndef FORMATS_SOURCE_H
 #define FORMATS_SOURCE_H
 
+#include "formats/binary/format.h"
 #include "formats/catalog.h"
 #include "formats/error.h"
 
@@ -28,12 +29,20 @@ enum event_kind {
     EVENT_DEPTH,   /* count: only so many frames are open; the others' ends were not seen */
     EVENT_SUSPEND, /* from now to the thread's next event is a gap */
     EVENT_TIME,    /* nothing but the time */
+    EVENT_NOTE,    /* note */
     EVENT_END,     /* ended: how the frames still open end. The thread's last event */
 };
 
 #define EVENT_ON_TOP UINT64_MAX
 
 struct record_run;
+
+/* A mark, a value, a step of a probe or a change of the thread's state. */
+struct note {
+    enum trace_note kind;
+    const char *label; /* lasts until the next event; NULL for a state */
+    int64_t value;     /* if the kind has one; a state's is an enum trace_state */
+};
 
 struct event {
     enum event_kind kind;
@@ -46,6 +55,7 @@ struct event {
     uint64_t count;
     uint64_t call_id; /* positive, unique in the file, and the same on every reading */
     struct record_run *run;
+    struct note note;
 };
 
 /* 9 years: the times of a thousand such threads still add up in 63 bits. */
@@ -90,5 +100,6 @@ typedef struct source Source;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Source, source_close)
 
 const char *ended_name(enum ended ended);
+const char *state_name(enum trace_state state);
 
 #endif

@@ -86,7 +86,7 @@ static void begin(struct recorder *recorder)
     struct thread *thread = recorder->thread;
     struct trace_live *live = recorder->live;
     uint64_t lost_since = thread->lost_since_ticks;
-    recorder->last_ticks = lost_since ? lost_since : thread->upkeep_ticks;
+    recorder->last_ticks = lost_since ? lost_since : off_cpu_chunk_start(recorder);
     live->used_bytes = 0;
     live->chunk = (struct trace_chunk){
         .image = thread->image,

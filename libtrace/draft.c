@@ -20,7 +20,7 @@ ALWAYS_INLINE void catch_up(struct draft *draft)
 {
     struct recorder *recorder = draft->recorder;
     draft->gate = __atomic_load_n(&process_page.gate, __ATOMIC_ACQUIRE);
-    if (draft->losing || process.clock != TRACE_CLOCK_CYCLES ||
+    if (draft->losing || process.settings.off_cpu || process.clock != TRACE_CLOCK_CYCLES ||
         __atomic_load_n(&process_page.unloading, __ATOMIC_ACQUIRE) > 0)
         draft->gate = 0;
     uint32_t unloads = __atomic_load_n(&process.unloads, __ATOMIC_ACQUIRE);
@@ -32,7 +32,7 @@ ALWAYS_INLINE void catch_up(struct draft *draft)
 
 bool draft_open(struct draft *draft)
 {
-    while (process_is_recording()) {
+    for (bool is_again = false; process_is_recording(); is_again = true) {
         struct recorder *recorder = thread_local_state.recorder;
         if (recorder && !recorder->busy) {
             recorder->busy = (uintptr_t)draft;
@@ -40,7 +40,9 @@ bool draft_open(struct draft *draft)
             if (recorder->thread->process_image == process_page.image && is_usable(recorder)) {
                 draft_begin(draft, recorder);
                 catch_up(draft);
-                return true;
+                /* Under a debugger, upkeep itself always ends with a switch. */
+                if (!process.settings.off_cpu || off_cpu_stamp(draft) || is_again)
+                    return true;
             }
             recorder_release(recorder, (uintptr_t)draft, 0);
         }
@@ -90,6 +92,6 @@ void draft_unwind(struct draft *draft, uint32_t depth)
     if (draft->depth <= depth)
         return;
     uint64_t count = draft->depth - depth;
-    draft_escape(draft, TRACE_ESCAPE_UNWIND, process_ticks(), &count, 1);
+    draft_escape(draft, TRACE_ESCAPE_UNWIND, draft_ticks(draft), &count, 1);
     draft->depth = depth;
 }

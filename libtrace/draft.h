@@ -7,7 +7,8 @@
 struct draft {
     struct recorder *recorder;
     position_t began;
-    uint64_t gate; /* for the fast path afterwards, or 0 */
+    uint64_t gate;  /* for the fast path afterwards, or 0 */
+    uint64_t ticks; /* its time if that is fixed already, or 0 */
     uint8_t *at;
     uint32_t depth;
     bool losing;
@@ -29,10 +30,16 @@ ALWAYS_INLINE void draft_begin(struct draft *draft, struct recorder *recorder)
 {
     draft->recorder = recorder;
     draft->began = recorder->position;
+    draft->ticks = 0;
     draft->depth = position_depth(draft->began);
     draft->losing = recorder->state != RECORDER_OPEN;
     draft->at = draft->losing ? recorder->discard
                               : recorder_records(recorder) + position_offset(draft->began);
+}
+
+ALWAYS_INLINE uint64_t draft_ticks(const struct draft *draft)
+{
+    return draft->ticks ? draft->ticks : process_ticks();
 }
 
 ALWAYS_INLINE uint32_t draft_offset(const struct draft *draft)

@@ -29,6 +29,8 @@ static void end_in_thread(struct trace_end end)
     if (end.kind == TRACE_END_EXIT && recorder->state == RECORDER_OPEN)
         cost_measure(&recorder->live->chunk);
     thread_release_gone();
+    off_cpu_write_threads(end.pid);
+    off_cpu_record(recorder);
     /* Open frames last until the end's time, and must not be charged with this. */
     chunk_put_gap(recorder, TRACE_GAP_WRITE, recorder->thread->upkeep_ticks, process_ticks());
     end.image = recorder->thread->image;
@@ -55,6 +57,7 @@ void ending_record(enum trace_end_kind kind, int value)
         end_in_thread(end);
     } else {
         uint64_t mask = kernel_block_signals();
+        off_cpu_write_threads(end.pid);
         write_end(end);
         kernel_restore_signals(mask);
     }

@@ -71,7 +71,7 @@ static bool close_with_stray_leave(struct draft *draft, uintptr_t address)
     }
     if (draft->depth == 0 && !draft->losing)
         draft->recorder->live->chunk.flags |= TRACE_CHUNK_UNDERFLOW;
-    draft_escape(draft, TRACE_ESCAPE_STRAY_LEAVE, process_ticks(), values, 2);
+    draft_escape(draft, TRACE_ESCAPE_STRAY_LEAVE, draft_ticks(draft), values, 2);
     return draft_close(draft);
 }
 
@@ -79,7 +79,7 @@ static bool close_with_stray_leave(struct draft *draft, uintptr_t address)
 static void note_tail_call(struct draft *draft, const struct tail_call *tail)
 {
     struct frame *top = draft_top(draft);
-    top->tail = (struct tail_call){tail->target, tail->jump_end, process_ticks()};
+    top->tail = (struct tail_call){tail->target, tail->jump_end, draft_ticks(draft)};
     SIGNAL_FENCE();
     top->state |= FRAME_LEAVING;
     /* After a takeover it is another recorder whose gate must close. */
@@ -113,7 +113,7 @@ static bool close_with_leave(struct draft *draft, uint32_t depth, const struct t
         pop_chain(&after);
         draft_unwind(draft, after.depth);
     } else {
-        put_leave(draft, process_ticks());
+        put_leave(draft, draft_ticks(draft));
     }
     return draft_close(draft);
 }
@@ -207,7 +207,8 @@ static bool close_with_enter(struct draft *draft, const struct slot *slot, struc
         state = trace_next_hop(hop_of(top));
         replaced = trace_frames_replaced(hop_of(top));
     }
-    draft->at += recorder_put_enter(draft->at, recorder_advance(recorder, process_ticks()), slot);
+    draft->at +=
+        recorder_put_enter(draft->at, recorder_advance(recorder, draft_ticks(draft)), slot);
     draft->depth += 1 - replaced;
     struct frame *frame = replaced ? &recorder->replacement : draft_top(draft);
     recorder_fill_frame(recorder, frame, site, stack_pointer, offset);

@@ -20,8 +20,7 @@ static uint64_t soft_limit(int resource)
     return limit.rlim_cur;
 }
 
-/* The program's own files then get the numbers that they would get untraced. */
-static int move_high(int descriptor)
+int output_move_high(int descriptor)
 {
     uint64_t limit = soft_limit(RLIMIT_NOFILE);
     long lowest = (long)(limit < HIGHEST_DESCRIPTOR ? limit : HIGHEST_DESCRIPTOR);
@@ -36,7 +35,7 @@ void output_adopt(struct output *output, int descriptor, const struct stat *stat
 {
     output->device = status->st_dev;
     output->inode = status->st_ino;
-    output->descriptor = move_high(descriptor);
+    output->descriptor = output_move_high(descriptor);
 }
 
 bool output_is_file(const struct output *output, int descriptor)
@@ -61,7 +60,7 @@ int output_descriptor(struct output *output)
         return -ESTALE;
     }
     /* Of threads that race here, each keeps its own: another may already be using it. */
-    fresh = move_high(fresh);
+    fresh = output_move_high(fresh);
     __atomic_store_n(&output->descriptor, fresh, __ATOMIC_RELAXED);
     return fresh;
 }

@@ -27,6 +27,9 @@ long output_join(struct output *output, const struct settings *settings);
 /* Removes a new file that no other process holds, and puts the previous trace back. */
 bool output_discard(struct output *output);
 
+/* Renumbers a descriptor, so that the program's files get the numbers that they would untraced. */
+int output_move_high(int descriptor);
+
 /* Takes the descriptor as the file's, moved out of the range that programs use. */
 void output_adopt(struct output *output, int descriptor, const struct stat *status);
 

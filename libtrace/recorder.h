@@ -16,6 +16,7 @@ enum {
     RECORDER_SLACK_BYTES = 128,
     /* Enters stop earlier than leaves, so that a chunk is seldom written inside a short call. */
     RECORDER_ENTER_MARGIN_BYTES = 32,
+    LABEL_HINTS = 256,
 };
 
 enum recorder_state {
@@ -65,6 +66,7 @@ struct recorder {
     volatile position_t replacing;
     struct frame replacement;
 
+    uint32_t label_offsets[LABEL_HINTS];   /* see notes.c */
     uint8_t discard[RECORDER_SLACK_BYTES]; /* takes the records while losing */
 };
 

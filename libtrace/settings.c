@@ -2,6 +2,7 @@
 #include "libtrace/settings.h"
 
 #include "libtrace/checksum.h"
+#include "libtrace/name_lists.h"
 
 #include <sys/utsname.h>
 
@@ -80,12 +81,23 @@ static bool read_choice(char *const *environment, const char *name, const char *
     return false;
 }
 
+static bool read_waits(struct settings *settings, char *const *environment, struct line *problem)
+{
+    return read_choice(environment, SETTINGS_OFF_CPU, "0", "1", &settings->off_cpu, problem) &&
+           name_lists_read(SETTINGS_COUNTERS, variable(environment, SETTINGS_COUNTERS),
+                           name_lists_counters, &settings->counters, problem) &&
+           name_lists_read(SETTINGS_LIBCALLS, variable(environment, SETTINGS_LIBCALLS),
+                           name_lists_libcalls, &settings->libcalls, problem);
+}
+
 bool settings_read(struct settings *settings, char *const *environment, struct line *problem)
 {
     if (!read_choice(environment, "LIBTRACE_DISABLE", "0", "1", &settings->disabled, problem))
         return false;
     if (settings->disabled)
         return true;
+    if (!read_waits(settings, environment, problem))
+        return false;
     settings->rank = launcher_rank(environment);
     const char *pattern = variable(environment, SETTINGS_OUTPUT);
     settings->output_hash = pattern ? checksum_of(pattern, line_length(pattern)) : 0;

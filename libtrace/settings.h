@@ -5,12 +5,15 @@
 #include "libtrace/line.h"
 
 #define SETTINGS_OUTPUT "LIBTRACE_OUTPUT"
+#define SETTINGS_OFF_CPU "LIBTRACE_OFF_CPU"
 #define SETTINGS_RUN "LIBTRACE_RUN"
 
 struct settings {
     bool disabled;
     bool monotonic;
-    int32_t rank; /* -1 outside a launcher */
+    bool off_cpu;
+    uint32_t counters, libcalls; /* see name_lists.h */
+    int32_t rank;                /* -1 outside a launcher */
     /* A descendant joins the run only while it asks for the same output. */
     uint64_t output_hash;
     struct line output;   /* with the placeholders filled in */

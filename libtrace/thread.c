@@ -183,6 +183,8 @@ void thread_release(struct thread *thread)
         each->buffer = NULL;
         recorder_free(each);
     }
+    off_cpu_close(thread);
+    counters_close(&thread->counters);
     thread->recorder = NULL;
     process_lock();
     thread->next = process_page.free_threads;

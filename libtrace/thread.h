@@ -2,7 +2,8 @@
 #ifndef LIBTRACE_THREAD_H
 #define LIBTRACE_THREAD_H
 
-#include "libtrace/recorder.h"
+#include "libtrace/counters.h"
+#include "libtrace/off_cpu.h"
 
 #include <pthread.h>
 
@@ -26,6 +27,8 @@ struct thread {
     uint64_t written_bytes;
     uint64_t lost_since_ticks; /* 0 unless calls are being lost */
     uint64_t retry_ticks;      /* when to try the file again */
+    struct switches switches;
+    struct counters counters;
 
     /* What follows is kept for the next thread to use this struct. */
     struct recorder *recorder; /* the one in use */

@@ -54,6 +54,7 @@ static struct recorder *prepare(uint64_t began)
         !thread_use_stack(recorder, recorder->stack, position_depth(recorder->position)))
         return NULL;
     chunk_make_room(recorder);
+    off_cpu_record(recorder);
     return recorder;
 }
 
@@ -75,6 +76,7 @@ void upkeep_end(struct upkeep *upkeep, enum trace_gap cause)
     struct recorder *recorder = thread_local_state.recorder;
     if (recorder->state == RECORDER_OPEN) {
         chunk_make_room(recorder);
+        off_cpu_record(recorder);
         chunk_put_gap(recorder, cause, recorder->thread->upkeep_ticks, process_ticks());
     }
     recorder->gate = 0;

@@ -55,6 +55,18 @@ static inline struct call call_of_frame(const struct catalog *catalog, const str
     };
 }
 
+/* In a listing, a mark or a value stands among the calls as one that takes no time, so that it is
+ * cut and folded with them. Its function is minus its label's quark. */
+enum {
+    CALL_ID_OF_MARK = -1,
+    CALL_ID_OF_VALUE = -2 /* the value is in parent_id */
+};
+
+static inline const char *call_mark_label(const struct call *call)
+{
+    return call->function_id < 0 ? g_quark_to_string((GQuark)-call->function_id) : NULL;
+}
+
 static inline int64_t call_busy_ns(const struct call *call)
 {
     return call->duration_ns - call->gap_ns;

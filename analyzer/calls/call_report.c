@@ -22,14 +22,23 @@ sqlite3_stmt *call_report_row(const struct trace_input *input, const char *name,
     return query_named(input->database, calls_sql, name, error);
 }
 
+static bool is_of_marks(enum call_column column)
+{
+    return column == CALL_THREAD || column == CALL_DEPTH || column == CALL_START;
+}
+
 void call_report_bind(sqlite3_stmt *row, const struct trace_input *input, const struct call *call)
 {
+    const char *label = call_mark_label(call);
     sqlite3_reset(row);
     for (int column = 0; column <= CALL_COLUMNS; column++) {
         int64_t value = call_column(call, call_column_at(column));
         if (column == NAME_COLUMN)
-            sqlite3_bind_text(row, column + 1, trace_input_function(input, call->function_id)->name,
+            sqlite3_bind_text(row, column + 1,
+                              label ? label : trace_input_function(input, call->function_id)->name,
                               -1, SQLITE_STATIC);
+        else if (label && !is_of_marks(call_column_at(column)))
+            sqlite3_bind_null(row, column + 1);
         else if (call_column_at(column) == CALL_ENDED)
             sqlite3_bind_text(row, column + 1, ended_name((enum ended)value), -1, SQLITE_STATIC);
         else if (value == UNKNOWN)

@@ -162,6 +162,17 @@ static void gap(struct sink *sink, struct stack *stack, int64_t start_ns, int64_
     thread->resume_ns = start_ns + length_ns;
 }
 
+static void note(struct sink *sink, struct stack *stack, const struct note *note, int64_t at_ns)
+{
+    g_autoptr(GString) operands = g_string_new(NULL);
+    if (note->label && trace_note_has_value(note->kind))
+        g_string_printf(operands, "%" PRId64 " ", note->value);
+    text_append_value(operands,
+                      note->label ? note->label : state_name((enum trace_state)note->value));
+    write_ending((struct dump *)sink, stack->data);
+    write_event((struct dump *)sink, stack->data, at_ns, TEXT_NOTE + note->kind, operands->str);
+}
+
 static void write_end(struct dump *dump, struct dumped_thread *thread, enum ended ended,
                       int64_t at_ns)
 {
@@ -220,6 +231,7 @@ bool dump_source(struct source *source, struct symbols *symbols, const struct na
                                           .enter = enter,
                                           .leave = leave,
                                           .gap = gap,
+                                          .note = note,
                                           .closing = closing};
     g_autoptr(GPtrArray) threads = g_ptr_array_new_with_free_func(g_free);
     struct dump dump = {.sink = {&type},

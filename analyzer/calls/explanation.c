@@ -93,6 +93,8 @@ static gboolean paths_equal(gconstpointer left_key, gconstpointer right_key)
 static int by_interest(gconstpointer left_bystander, gconstpointer right_bystander)
 {
     const struct bystander *left = left_bystander, *right = right_bystander;
+    if (left->is_holder != right->is_holder)
+        return left->is_holder ? -1 : 1;
     if (left->has_moved != right->has_moved)
         return left->has_moved ? -1 : 1;
     if (left->threads != right->threads)
@@ -101,7 +103,8 @@ static int by_interest(gconstpointer left_bystander, gconstpointer right_bystand
            (left->path->total_ns > right->path->total_ns);
 }
 
-static void find_bystanders(GArray *bystanders, const GArray *paths, int64_t duration_ns)
+static void find_bystanders(GArray *bystanders, const GArray *paths, int64_t duration_ns,
+                            uint32_t holder)
 {
     g_autoptr(GHashTable) places = g_hash_table_new(hash_path, paths_equal);
     const struct path *all = &g_array_index(paths, struct path, 0);
@@ -115,7 +118,10 @@ static void find_bystanders(GArray *bystanders, const GArray *paths, int64_t dur
         struct bystander bystander = {.path = main_path(root), .threads = 1};
         bystander.has_moved = bystander.path->total_ns < duration_ns;
         guint place = GPOINTER_TO_UINT(g_hash_table_lookup(places, bystander.path));
-        if (place) {
+        bystander.is_holder = root->thread == holder;
+        if (bystander.is_holder) {
+            g_array_append_val(bystanders, bystander);
+        } else if (place) {
             g_array_index(bystanders, struct bystander, place - 1).threads++;
         } else {
             g_array_append_val(bystanders, bystander);
@@ -123,6 +129,22 @@ static void find_bystanders(GArray *bystanders, const GArray *paths, int64_t dur
         }
     }
     g_array_sort(bystanders, by_interest);
+}
+
+static uint32_t find_holder(const struct catalog *catalog, const struct call *call,
+                            const struct circumstances *circumstances)
+{
+    if (!circumstances->holder_tid || circumstances->wait_ns < call_busy_ns(call) / CAUSE_PARTS)
+        return 0;
+    uint32_t process = catalog_thread(catalog, (uint32_t)call->thread_id)->process;
+    uint32_t holder = 0;
+    for (uint32_t id = 1; id < catalog->threads->len; id++) {
+        const struct thread *thread = catalog_thread(catalog, id);
+        if (thread->tid == circumstances->holder_tid && thread->start_ns <= call_end_ns(call) &&
+            thread->end_ns >= call->start_ns && (!holder || thread->process == process))
+            holder = id;
+    }
+    return holder;
 }
 
 bool explanation_find(struct explanation *explanation, const struct trace_input *input,
@@ -137,15 +159,19 @@ bool explanation_find(struct explanation *explanation, const struct trace_input 
         return false;
     find_causes(explanation->causes, &g_array_index(explanation->paths_within, struct path, 0),
                 usual ? &g_array_index(usual, struct path, 0) : NULL);
+    circumstances_find(&explanation->circumstances, input, call, error);
+    explanation->holder = find_holder(input->catalog, call, &explanation->circumstances);
     if (input->catalog->threads->len > 2)
         explanation->paths_beside = call_paths_beside(input, call, error);
     if (explanation->paths_beside)
-        find_bystanders(explanation->bystanders, explanation->paths_beside, call->duration_ns);
+        find_bystanders(explanation->bystanders, explanation->paths_beside, call->duration_ns,
+                        explanation->holder);
     return !*error;
 }
 
 void explanation_clear(struct explanation *explanation)
 {
+    circumstances_clear(&explanation->circumstances);
     g_clear_pointer(&explanation->causes, g_array_unref);
     g_clear_pointer(&explanation->bystanders, g_array_unref);
     g_clear_pointer(&explanation->paths_within, g_array_unref);

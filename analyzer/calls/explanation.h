@@ -4,6 +4,7 @@
 #define ANALYZER_CALLS_EXPLANATION_H
 
 #include "analyzer/calls/call_paths.h"
+#include "analyzer/probes/circumstances.h"
 
 /* A path within the call that holds a good part of its extra time. */
 struct cause {
@@ -17,12 +18,15 @@ struct cause {
 struct bystander {
     const struct path *path; /* of the first */
     size_t threads;
+    bool is_holder; /* of the lock that the call waited for */
     bool has_moved; /* it came or went meanwhile, as the holder of a lock would */
 };
 
 typedef struct explanation {
     GArray *causes;     /* as a tree from the call itself, the greatest branch first */
     GArray *bystanders; /* the likeliest to matter first */
+    struct circumstances circumstances;
+    uint32_t holder; /* the thread whose lock made up a good part of the time, or 0 */
     GArray *paths_within, *paths_beside;
 } Explanation;
 

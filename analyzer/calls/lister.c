@@ -147,6 +147,28 @@ ALWAYS_INLINE void leave(struct sink *sink, struct stack *stack, struct frame *l
     }
 }
 
+static void note(struct sink *sink, struct stack *stack, const struct note *note, int64_t at_ns)
+{
+    struct lister *lister = (struct lister *)sink;
+    struct listed_thread *thread = stack->data;
+    if (!lister->request->with_marks || thread->task == THREAD_IGNORED ||
+        (note->kind != TRACE_NOTE_MARK && note->kind != TRACE_NOTE_VALUE))
+        return;
+    struct call mark = {.id = note->kind == TRACE_NOTE_MARK ? CALL_ID_OF_MARK : CALL_ID_OF_VALUE,
+                        .thread_id = stack->thread->id,
+                        .parent_id = note->value,
+                        .function_id = -(int64_t)g_quark_from_string(note->label),
+                        .depth = (int64_t)stack_height(stack, stack->top),
+                        .start_ns = at_ns};
+    struct listed_frame frames[2] = {*(struct listed_frame *)stack->top,
+                                     {.count_before = thread->count}};
+    if (thread->task >= THREAD_HELD) {
+        frames[1].place = thread->calls->len;
+        g_array_set_size(thread->calls, thread->calls->len + 1);
+    }
+    list_call(lister, stack, &frames[1], &mark);
+}
+
 static void end(struct sink *sink, struct stack *stack, int64_t at_ns G_GNUC_UNUSED)
 {
     struct lister *lister = (struct lister *)sink;
@@ -167,6 +189,7 @@ static const struct sink_type lister_type = {
     .begin = begin,
     .enter = enter,
     .leave = leave,
+    .note = note,
     .end = end,
     .run_records = run_records,
 };

@@ -14,6 +14,7 @@ struct listing_request {
     /* If not 0, only so many of each thread's last calls, and those that they ran
      * within. Threads that a signal killed then come first. */
     size_t last;
+    bool with_marks; /* see call_mark_label */
     listing_output *output;
     void *data;
 };

@@ -134,6 +134,16 @@ static const char *remarks_on(struct outline *outline, const struct folded_line 
     return remarks->str;
 }
 
+/* A folded line shows the first of its values. */
+static char *describe_mark(const struct folded_line *line)
+{
+    g_autofree char *label = text_inert(call_mark_label(&line->call));
+    if (line->call.id == CALL_ID_OF_MARK)
+        return g_strdup_printf("* %s", label);
+    return g_strdup_printf("* %s = %" PRId64 "%s", label, line->call.parent_id,
+                           line->calls > 1 ? ", ..." : "");
+}
+
 void outline_print(void *data, const struct folded_line *line)
 {
     struct outline *outline = data;
@@ -145,9 +155,10 @@ void outline_print(void *data, const struct folded_line *line)
     append_right(text,
                  call_report_moment(outline->input->catalog, call->thread_id, call->start_ns).text,
                  START_WIDTH);
-    append_right(text, text_duration(call_busy_ns(call)).text, TIME_WIDTH);
+    g_autofree char *mark = call_mark_label(call) ? describe_mark(line) : NULL;
+    append_right(text, mark ? "" : text_duration(call_busy_ns(call)).text, TIME_WIDTH);
     append_indent(outline, line);
-    const char *name = name_of(outline, call->function_id);
+    const char *name = mark ? mark : name_of(outline, call->function_id);
     const char *remarks = remarks_on(outline, line);
     g_autofree char *shortened = NULL;
     if (outline->terminal_width != SIZE_MAX) {

@@ -102,6 +102,13 @@ static void bind_row(const struct entry *entry, sqlite3_stmt *row)
     query_bind_integer(row, ":other_thread_id", other ? other->thread : UNKNOWN);
     query_bind_text(row, ":other_path", other_path);
     query_bind_integer(row, ":other_ns", other ? other->total_ns : UNKNOWN);
+    const struct circumstances *found = &explanation->circumstances;
+    query_bind_text(row, ":marks", found->marks);
+    query_bind_integer(row, ":holder_id", explanation->holder ? explanation->holder : UNKNOWN);
+    query_bind_integer(row, ":blocked_ns",
+                       found->has_states ? found->state_ns[TRACE_STATE_BLOCKED] : UNKNOWN);
+    query_bind_integer(row, ":preempted_ns",
+                       found->has_states ? found->state_ns[TRACE_STATE_PREEMPTED] : UNKNOWN);
 }
 
 static void print_title(const struct entry *entry, guint rank)
@@ -121,6 +128,39 @@ static void print_title(const struct entry *entry, guint rank)
                  call_report_moment(catalog, call->thread_id, call->start_ns).text, thread);
     g_autofree char *stack = join_ends(names_of_stack(entry), STACK_HEAD, STACK_TAIL);
     terminal_say(STYLE_PLAIN, "   %s", stack);
+}
+
+static void print_states(const struct circumstances *found)
+{
+    static const enum trace_state order[] = {TRACE_STATE_BLOCKED, TRACE_STATE_PREEMPTED,
+                                             TRACE_STATE_RUNNING, TRACE_STATE_UNKNOWN};
+    g_autoptr(GString) line = g_string_new(NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(order); i++)
+        if (found->state_ns[order[i]] > 0)
+            g_string_append_printf(line, "%s%s %s", line->len ? ", " : "", state_name(order[i]),
+                                   text_duration(found->state_ns[order[i]]).text);
+    if (line->len)
+        terminal_say(STYLE_PLAIN, "   %s", line->str);
+}
+
+static void print_circumstances(const struct entry *entry)
+{
+    const struct explanation *explanation = &entry->explanation;
+    const struct circumstances *found = &explanation->circumstances;
+    if (found->marks)
+        terminal_say(STYLE_PLAIN, "   with %s", found->marks);
+    print_states(found);
+    if (!explanation->holder)
+        return;
+    g_autofree char *thread = call_report_thread(entry->input->catalog, explanation->holder);
+    terminal_say(STYLE_PLAIN, "   waited %s in %s for %s", text_duration(found->wait_ns).text,
+                 trace_input_function(entry->input, found->wait_function)->name, thread);
+    const struct bystander *first = &g_array_index(explanation->bystanders, struct bystander, 0);
+    if (explanation->bystanders->len == 0 || !first->is_holder)
+        return;
+    g_autofree char *where =
+        join_ends(names_of_path(entry, NULL, first->path), STACK_HEAD, PATH_TAIL);
+    terminal_say(STYLE_PLAIN, "   which held the lock, and was in %s", where);
 }
 
 static void append_cell(GString *line, const char *cell)
@@ -278,6 +318,7 @@ bool slow_report_print(const struct trace_input *input, const GArray *calls,
             function_id = baseline->function_id;
             putchar('\n');
             print_title(&entry, i + 1);
+            print_circumstances(&entry);
             print_causes(&entry);
             print_bystanders(&entry);
         }

@@ -20,6 +20,7 @@
     ROW(replay) \
     ROW(threads) \
     ROW(modules) \
+    ROW(probes) \
     ROW(advise) \
     ROW(diff) \
     ROW(tests) \

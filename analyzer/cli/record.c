@@ -1,5 +1,6 @@
 /* `tranalyze record`: runs a program with the runtime preloaded, and ends as it did. */
 #include "analyzer/cli/command.h"
+#include "analyzer/cli/record_waits.h"
 #include "analyzer/report/terminal.h"
 #include "libtrace/kernel.h"
 #include "libtrace/output.h"
@@ -17,6 +18,7 @@
 #include <unistd.h>
 
 #define RUNTIME_NAME "libtrace.so.0"
+#define LIBCALLS_NAME "libtrace-libcalls.so"
 
 enum {
     STATUS_CANNOT_RUN = 126,
@@ -53,7 +55,7 @@ static void put_first(const char *name, const char *value)
     g_setenv(name, joined, true);
 }
 
-static bool preload(const char *runtime, GError **error)
+static bool preload(const char *runtime, bool with_libcalls, GError **error)
 {
     g_autofree char *folder = g_path_get_dirname(runtime);
     if (strchr(runtime, ':'))
@@ -66,6 +68,9 @@ static bool preload(const char *runtime, GError **error)
     if (has_blank)
         put_first("LD_LIBRARY_PATH", folder);
     put_first("LD_PRELOAD", has_blank ? RUNTIME_NAME : runtime);
+    g_autofree char *libcalls = g_build_filename(has_blank ? "" : folder, LIBCALLS_NAME, NULL);
+    if (with_libcalls)
+        put_first("LD_PRELOAD", libcalls);
     /* AddressSanitizer otherwise refuses to run with a library ahead of its own. */
     put_first("ASAN_OPTIONS", "verify_asan_link_order=0");
     return true;
@@ -216,14 +221,18 @@ static int run_record(const struct command *command, int argc, char **argv, GErr
          "The trace file (trace.bin); %p is the pid, %h the host, %r the rank", "FILE"},
         {NULL, 0, 0, 0, NULL, NULL, NULL}};
     g_autoptr(GOptionContext) options = command_options(command, entries);
+    g_option_context_add_main_entries(options, record_waits_entries, NULL);
     g_option_context_set_strict_posix(options, true);
     g_autofree char **typed = g_memdup2(argv, ((size_t)argc + 1) * sizeof *argv);
+    record_waits_complete(argv);
     if (!command_parse(command, options, &argc, &argv, 1, G_MAXINT, error))
         return 0;
     /* The parser may have taken out a "--" that is the program's own. */
     char **arguments = typed;
-    while (*arguments != argv[1])
+    while (*arguments && *arguments != argv[1])
         arguments++;
+    if (!*arguments)
+        return error_usage(error, "--libcalls is an option; put it before the '--'");
     if (file && !*file)
         return error_usage(error, "-o: the file's name is empty");
     if (file)
@@ -232,7 +241,8 @@ static int run_record(const struct command *command, int argc, char **argv, GErr
         return error_usage(error, "%s", problem.text);
     if (!settings.disabled) {
         g_autofree char *runtime = find_runtime(error);
-        if (!runtime || !preload(runtime, error) || !start_run(&output, &settings, error))
+        if (!runtime || !preload(runtime, settings.libcalls, error) ||
+            !start_run(&output, &settings, error))
             return 0;
     }
 

@@ -30,6 +30,8 @@ static void print_line(void *data, const struct folded_line *line)
     query_bind_integer(replay->row, ":repeats", line->repeats);
     query_bind_integer(replay->row, ":rounds", line->rounds);
     query_bind_integer(replay->row, ":ends_round", line->cycle_place + 1 == line->cycle_length);
+    query_bind_integer(replay->row, ":value",
+                       line->call.id == CALL_ID_OF_VALUE ? line->call.parent_id : UNKNOWN);
     if (query_next(replay->row, replay->error))
         table_put_row(replay->stream);
 }
@@ -90,7 +92,7 @@ static int run(const struct command *command, int argc, char **argv, GError **er
     report_add_options(&report, options);
     if (!command_parse(command, options, &argc, &argv, 0, 1, error))
         return ERROR_USAGE;
-    struct listing_request request = {.last = (size_t)MAX(last, 0)};
+    struct listing_request request = {.last = (size_t)MAX(last, 0), .with_marks = true};
     if (min_time && !text_parse_duration(min_time, &request.min_ns))
         error_usage(error, "--min-time '%s': not a time; give a number and a unit, as in 1ms",
                     min_time);

@@ -5,7 +5,7 @@
 
 static bool check_options(void *data, GError **error)
 {
-    static const char *const keys[] = {"self", "total", "calls", "p99", "max", NULL};
+    static const char *const keys[] = {"self", "total", "cpu", "calls", "p99", "max", NULL};
     struct top_options *options = data;
     if (options->rows < 0)
         return error_usage(error, "-n cannot be negative; 0 shows all");
@@ -17,7 +17,7 @@ static bool check_options(void *data, GError **error)
             return true;
         }
     }
-    return error_usage(error, "--sort '%s': choose self, total, calls, p99 or max", typed);
+    return error_usage(error, "--sort '%s': choose self, total, cpu, calls, p99 or max", typed);
 }
 
 static bool print(struct report *report, char **arguments G_GNUC_UNUSED, void *data, GError **error)
@@ -30,7 +30,8 @@ static int run(const struct command *command, int argc, char **argv, GError **er
     struct top_options options = {.rows = 20};
     const GOptionEntry entries[] = {
         {"sort", 0, 0, G_OPTION_ARG_STRING, (void *)&options.sort,
-         "Rank by self (the default), total, calls, p99 or max", "KEY"},
+         "Rank by self (the default), total, cpu (after record --off-cpu), calls, p99 or max",
+         "KEY"},
         {"rows", 'n', 0, G_OPTION_ARG_INT, &options.rows, "How many functions (20; 0 is all)", "N"},
         {"split", 0, 0, G_OPTION_ARG_NONE, &options.split,
          "A row for each overload and template instance", NULL},

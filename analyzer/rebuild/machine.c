@@ -336,6 +336,10 @@ static void apply(struct machine *machine, struct thread_state *thread, const st
     case EVENT_DEPTH:
         keep_frames(machine, thread, event->count);
         break;
+    case EVENT_NOTE:
+        if (machine->sink->type->note)
+            machine->sink->type->note(machine->sink, &thread->stack, &event->note, thread->now_ns);
+        break;
     case EVENT_END:
         end_thread(machine, thread, event->ended);
         break;

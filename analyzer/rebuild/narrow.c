@@ -1,6 +1,7 @@
 /* Passes on the calls that a narrowing lets through, on a stack of their own. */
 #include "analyzer/rebuild/narrow.h"
 
+#include "analyzer/rebuild/narrow_notes.h"
 #include "analyzer/rebuild/stack.h"
 
 enum {
@@ -32,6 +33,7 @@ struct narrow_thread {
     enum phase phase;
     bool has_begun; /* the inner sink knows of it */
     struct stack passed;
+    struct narrow_notes notes;
 };
 
 static uint8_t *remembered(GByteArray *answers, uint32_t id)
@@ -97,6 +99,8 @@ static void open_window(struct narrow *narrow, struct stack *stack, const struct
          &frame->frame <= top; frame++)
         if (frame->passes)
             pass_enter(narrow, stack, &frame->frame);
+    narrow_notes_restate(&thread->notes, narrow->inner, &thread->passed,
+                         thread->passed.bottom->start_ns);
 }
 
 /* The calls that go on past the window are unfinished in it. */
@@ -189,6 +193,17 @@ static void stray(struct sink *sink, struct stack *stack, uint32_t function, int
         narrow->inner->type->stray(narrow->inner, &thread->passed, function, at_ns);
 }
 
+static void note(struct sink *sink, struct stack *stack, const struct note *note, int64_t at_ns)
+{
+    struct narrow *narrow = (struct narrow *)sink;
+    struct narrow_thread *thread = stack->data;
+    bool is_inside = reach(narrow, stack, stack->top, at_ns);
+    if (thread->phase != AFTER_WINDOW && narrow->inner->type->note)
+        narrow_notes_take(&thread->notes, narrow->catalog, *note,
+                          ((struct narrow_frame *)stack->top)->is_under,
+                          is_inside ? narrow->inner : NULL, &thread->passed, at_ns);
+}
+
 static void closing(struct sink *sink, struct stack *stack, enum ended ended, int64_t at_ns)
 {
     struct narrow *narrow = (struct narrow *)sink;
@@ -201,6 +216,7 @@ static void end(struct sink *sink, struct stack *stack, int64_t at_ns)
 {
     struct narrow *narrow = (struct narrow *)sink;
     g_autofree struct narrow_thread *thread = stack->data;
+    narrow_notes_clear(&thread->notes);
     if (thread->has_begun)
         stack_end(&thread->passed, narrow->inner, MIN(at_ns, narrow->narrowing.to_ns));
 }
@@ -214,6 +230,7 @@ static const struct sink_type narrow_type = {
     .leave = leave,
     .gap = gap,
     .stray = stray,
+    .note = note,
     .closing = closing,
     .end = end,
     .run_records = run_records,

@@ -9,6 +9,7 @@ struct profile {
     struct keeper keeper;
     struct forest forest;
     struct batch batch;
+    struct sink *listener; /* or NULL */
 };
 
 struct thread_profile {
@@ -63,9 +64,18 @@ static void emit_open_frame(struct profile *profile, const struct stack *stack, 
     batch_add(&profile->batch, ROW_OPEN_FRAME, &row, sizeof row);
 }
 
-static void closing(struct sink *sink, struct stack *stack, enum ended ended,
-                    G_GNUC_UNUSED int64_t at_ns)
+static void note(struct sink *sink, struct stack *stack, const struct note *note, int64_t at_ns)
 {
+    struct sink *listener = ((struct profile *)sink)->listener;
+    if (listener)
+        listener->type->note(listener, stack, note, at_ns);
+}
+
+static void closing(struct sink *sink, struct stack *stack, enum ended ended, int64_t at_ns)
+{
+    struct sink *listener = ((struct profile *)sink)->listener;
+    if (listener)
+        listener->type->closing(listener, stack, ended, at_ns);
     if (ended != ENDED_UNFINISHED)
         return;
     ((struct thread_profile *)stack->data)->kept->is_closing = true;
@@ -92,6 +102,7 @@ static const struct sink_type profile_type = {
     .enter = enter,
     .leave = leave,
     .hidden = hidden,
+    .note = note,
     .closing = closing,
     .end = end,
     .run_records = run_records,
@@ -120,6 +131,11 @@ struct sink *profile_sink(struct profile *profile, struct hook_cost hook_cost)
 {
     profile->forest.hook_cost = hook_cost;
     return &profile->sink;
+}
+
+void profile_listen(struct profile *profile, struct sink *listener)
+{
+    profile->listener = listener;
 }
 
 void profile_finish(struct profile *profile)

@@ -88,6 +88,8 @@ struct profile *profile_new(struct catalog *catalog, struct caps caps, profile_o
                             void *data);
 /* The sink for the next source, whose hooks cost this much. */
 struct sink *profile_sink(struct profile *profile, struct hook_cost hook_cost);
+/* Passes `note` and `closing` on to another sink, which must leave the stacks' data alone. */
+void profile_listen(struct profile *profile, struct sink *listener);
 /* After the last source: notes what the caps left out, and hands on the remaining
  * rows. It reads the catalog only before it hands on the first of them. */
 void profile_finish(struct profile *profile);

@@ -4,6 +4,9 @@
 
 #include "formats/source.h"
 
+/* A thread's further begins are not counted: they are a loop that lacks its end. */
+#define MOST_OPEN_PROBES 10000
+
 enum frame_origin {
     FRAME_ENTERED,
     FRAME_ADOPTED,   /* known from its leave alone: open since the thread's first record */
@@ -51,6 +54,8 @@ struct sink_type {
     void (*gap)(struct sink *sink, struct stack *stack, int64_t start_ns, int64_t length_ns);
     /* A leave of this function matched none of the open frames. */
     void (*stray)(struct sink *sink, struct stack *stack, uint32_t function, int64_t at_ns);
+    /* It came while the top frame was running. */
+    void (*note)(struct sink *sink, struct stack *stack, const struct note *note, int64_t at_ns);
     /* Narrowing hid a call; its time, hooks and all, is the top frame's. */
     void (*hidden)(struct sink *sink, struct stack *stack);
     /* The thread is over: the frames still open are about to be left. */

@@ -74,9 +74,13 @@ bool top_is_resolved(sqlite3 *database, GError **error)
 
 bool top_print(const struct report *report, const struct top_options *options, GError **error)
 {
+    bool by_cpu = g_str_equal(options->sort, "cpu");
+    const struct table_column self = {"self_ns", "self", COLUMN_TIME, .doubt = "unresolved"};
+    const struct table_column cpu = {"cpu_ns", "on CPU", COLUMN_TIME, .is_optional = !by_cpu};
     const struct table_column columns[] = {
-        {"self_ns", "self", COLUMN_TIME, .doubt = "unresolved"},
+        by_cpu ? cpu : self,
         {"percent", "share", .kind = COLUMN_PERCENT},
+        by_cpu ? self : cpu,
         {"total_ns", "total", COLUMN_TIME, .doubt = "total_unresolved"},
         {"calls", "calls", .kind = COLUMN_COUNT},
         {"p99_ns", "p99", COLUMN_TIME, .is_optional = !g_str_equal(options->sort, "p99")},
@@ -85,6 +89,13 @@ bool top_print(const struct report *report, const struct top_options *options, G
         {0},
     };
     sqlite3 *database = report->database;
+    if (by_cpu &&
+        query_value(database, "SELECT count(*) AND NOT count(off_cpu_ns) FROM function_stats",
+                    error) > 0)
+        return error_fail(error,
+                          "%s: it does not say when threads were on the CPU; make it with "
+                          "'tranalyze record --off-cpu'",
+                          report->path);
     top_prepare(database, options->split ? TOP_SPLIT : TOP_FAMILIES, error);
     g_autoptr(sqlite3_stmt) top = top_query(database, options, error);
     if (!table_print(top, report->format, columns, error) || report->format != TABLE_TEXT)

@@ -33,13 +33,14 @@ percentiles AS (
          min(middle_ns) FILTER (WHERE so_far >= 0.99 * all_calls) AS p99_ns
   FROM buckets GROUP BY family)
 SELECT function_id, 1 AS functions, calls, self_ns, overhead_ns, total_ns, total_overhead_ns,
-       p50_ns, p99_ns, max_ns
+       p50_ns, p99_ns, max_ns, off_cpu_ns
 FROM function_stats WHERE function_id NOT IN (SELECT function_id FROM kin)
 UNION ALL
 SELECT family, count(*), sum(calls), sum(self_ns), sum(overhead_ns),
        sum(stats.total_ns) - ifnull(nested.total_ns, 0),
        sum(stats.total_overhead_ns) - ifnull(nested.total_overhead_ns, 0),
-       min(percentiles.p50_ns, max(max_ns)), min(percentiles.p99_ns, max(max_ns)), max(max_ns)
+       min(percentiles.p50_ns, max(max_ns)), min(percentiles.p99_ns, max(max_ns)), max(max_ns),
+       sum(off_cpu_ns)
 FROM kin
 JOIN function_stats AS stats USING (function_id)
 LEFT JOIN nested USING (family)
@@ -52,17 +53,22 @@ WITH leaders AS (
   SELECT *, CASE :sort WHEN 'self' THEN net(self_ns, overhead_ns)
                        WHEN 'total' THEN max(net(total_ns, total_overhead_ns),
                                              net(self_ns, overhead_ns))
+                       WHEN 'cpu' THEN max(0, net(self_ns, overhead_ns) - off_cpu_ns)
                        WHEN 'calls' THEN calls WHEN 'p99' THEN p99_ns ELSE max_ns END AS weight
   FROM ranked
   ORDER BY weight DESC, total_ns DESC, function_id LIMIT :rows)
 SELECT function_id, name, iif(functions = 1, signature, NULL) AS signature, functions, calls,
        net(self_ns, overhead_ns) AS self_ns,
-       round(100.0 * net(self_ns, overhead_ns)
-             / (SELECT sum(net(self_ns, overhead_ns)) FROM ranked), 2) AS percent,
+       round(iif(:sort = 'cpu',
+                 100.0 * weight
+                 / (SELECT sum(max(0, net(self_ns, overhead_ns) - off_cpu_ns)) FROM ranked),
+                 100.0 * net(self_ns, overhead_ns)
+                 / (SELECT sum(net(self_ns, overhead_ns)) FROM ranked)), 2) AS percent,
        max(net(total_ns, total_overhead_ns), net(self_ns, overhead_ns)) AS total_ns,
        p50_ns, p99_ns, max_ns, overhead_ns, total_overhead_ns,
        margin(overhead_ns) AS error_ns, unresolved(self_ns, overhead_ns) AS unresolved,
        unresolved(total_ns, total_overhead_ns) AS total_unresolved, file, line,
+       off_cpu_ns, max(0, net(self_ns, overhead_ns) - off_cpu_ns) AS cpu_ns,
        iif(:split, signature, name) || iif(functions > 1, ' [' || functions || ']', '')
        || iif(count(*) OVER (PARTITION BY iif(:split, signature, name)) > 1,
               ifnull(' (' || place(file, line) || ')', ''), '') AS shown_name

@@ -13,6 +13,8 @@ bool totals_print_threads(const struct report *report, GError **error)
         {"start_ns", "start", COLUMN_TIME, .is_optional = true},
         {"life_ns", "life", .kind = COLUMN_TIME},
         {"cpu_percent", "on CPU", .kind = COLUMN_PERCENT},
+        {"blocked_ns", "blocked", .kind = COLUMN_TIME},
+        {"preempted_ns", "preempted", .kind = COLUMN_TIME},
         {"total_ns", "in calls", COLUMN_TIME, .doubt = "unresolved"},
         {"calls", "calls", .kind = COLUMN_COUNT},
         {"hottest", "hottest", .kind = COLUMN_TEXT},
@@ -45,11 +47,15 @@ char *totals_waiting_remark(sqlite3 *database, GError **error)
     int64_t count = query_next(row, error) ? query_integer(row, 0) : 0;
     if (count == 0)
         return NULL;
+    const char *advice =
+        query_value(database, "SELECT count(*) FROM thread_state_totals", error) > 0
+            ? "'top --sort cpu' leaves it out"
+            : "'record --off-cpu' tells it apart";
     if (count > 1)
         return g_strdup_printf("%s threads were on the CPU for under half their lives: these are "
-                               "wall-clock times, waiting included.",
-                               text_count(count).text);
+                               "wall-clock times, waiting included; %s.",
+                               text_count(count).text, advice);
     return g_strdup_printf("Thread %s was on the CPU for under half its life (%.0f%%): these are "
-                           "wall-clock times, waiting included.",
-                           query_text(row, 1), sqlite3_column_double(row, 2));
+                           "wall-clock times, waiting included; %s.",
+                           query_text(row, 1), sqlite3_column_double(row, 2), advice);
 }

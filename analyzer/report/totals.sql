@@ -19,10 +19,11 @@ SELECT lives.id, process_id, pid, tid, lives.name, kind, lives.start_ns, lives.e
        cpu_ns, round(min(100, 100.0 * cpu_ns / (lives.end_ns - lives.start_ns)), 2) AS cpu_percent,
        calls, net(raw_ns, overhead_ns) AS total_ns, overhead_ns,
        unresolved(raw_ns, overhead_ns) AS unresolved,
-       (SELECT name FROM functions WHERE id = hottest_id) AS hottest,
+       (SELECT name FROM functions WHERE id = hottest_id) AS hottest, blocked_ns, preempted_ns,
        iif((SELECT count(*) FROM processes) > 1, pid, NULL) AS shown_pid,
        iif(kind = 'fiber', trim(ifnull(lives.name, '') || ' (fiber)'), lives.name) AS shown_name
 FROM lives LEFT JOIN processes ON processes.id = process_id
+LEFT JOIN thread_state_totals ON thread_id = lives.id
 ORDER BY process_id, lives.start_ns, lives.id;
 
 -- A module's row has no name; its top functions follow it. Time in no function is what is
@@ -65,7 +66,7 @@ WHERE rank <= :rows OR :rows = 0
 ORDER BY place, rank;
 
 -- Threads that lived long enough for their CPU time to mean something, and mostly waited.
--- That of a thread which another one's exit cut off may be long out of date.
+-- That of a thread which SIGKILL cut off may be long out of date.
 -- query: waiting
 SELECT count(*), ifnull(name, tid), 100.0 * cpu_ns / (end_ns - start_ns), max(end_ns - start_ns)
 FROM threads
@@ -73,4 +74,4 @@ WHERE kind = 'thread' AND end_ns - start_ns >= 10e6 AND 2 * cpu_ns < end_ns - st
   AND id IN (SELECT thread_id FROM thread_function_stats)
   AND (id NOT IN (SELECT thread_id FROM open_frames) OR EXISTS (
     SELECT 1 FROM processes WHERE processes.id = process_id
-    AND (signal_thread_id = threads.id OR (exit_code IS NOT NULL AND pid = tid))));
+    AND (signal_thread_id IS NOT NULL OR exit_code IS NOT NULL)));

@@ -1,6 +1,7 @@
 /* Joins a source, the machine, a profile and the tables. */
 #include "analyzer/store/analysis.h"
 
+#include "analyzer/probes/ledger.h"
 #include "analyzer/rebuild/machine.h"
 #include "analyzer/store/catalog_tables.h"
 #include "analyzer/store/meta.h"
@@ -53,6 +54,10 @@ static bool rebuild(const struct run *run, struct sink *sink, struct store_profi
         narrow = narrow_new(&narrowing, run->catalog, sink);
         sink = narrow_sink(narrow);
         scope = narrow_scope(narrow);
+        /* A chunk does not say which probes are open, so a seek would miss them. */
+        if (analysis->earlier &&
+            query_value(analysis->earlier, "SELECT EXISTS (SELECT 1 FROM probes)", error) > 0)
+            scope.from_ns = 0;
     }
     g_autoptr(Machine) machine =
         machine_new(run->source, narrow && analysis->earlier ? &scope : NULL, sink);
@@ -119,10 +124,13 @@ static bool fill(sqlite3 *database, void *data, GError **error)
     g_autoptr(StoreProfile) store = store_profile_new(database);
     g_autoptr(Profile) profile =
         profile_new(run->catalog, analysis->caps, store_profile_take, store);
+    g_autoptr(Ledger) ledger = ledger_new(run->catalog, (size_t)analysis->caps.calls);
+    profile_listen(profile, ledger_sink(ledger));
     if (!rebuild(run, profile_sink(profile, run->source->hook_cost), store, error))
         return false;
     profile_finish(profile);
     if (!store_profile_finish(store, run->catalog, run->symbols, error) ||
+        !ledger_store(ledger, database, error) ||
         (analysis->selection && !selection_check(analysis->selection, run->catalog, error)))
         return false;
     if (!suites_store(analysis, run->source, run->symbols, database, error))

@@ -244,7 +244,7 @@ static bool write_functions(sqlite3 *database, const GArray *functions,
         ROWS_INTEGERS(rows, row->calls, row->total_ns, row->self_ns, row->min_ns, row->p50_ns,
                       row->p90_ns, row->p99_ns, row->p999_ns, row->max_ns, row->max_at_ns,
                       held_within(row->overhead_ns, row->self_ns),
-                      held_within(row->total_overhead_ns, row->total_ns));
+                      held_within(row->total_overhead_ns, row->total_ns), UNKNOWN);
     }
     return rows_end(rows);
 }

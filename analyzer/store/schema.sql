@@ -82,7 +82,8 @@ CREATE TABLE function_stats (
   max_ns            INTEGER, -- its longest call
   max_at_ns         INTEGER, -- when that call began
   overhead_ns       INTEGER, -- the part of self_ns spent in hooks: an estimate, at most self_ns
-  total_overhead_ns INTEGER  -- the same for total_ns
+  total_overhead_ns INTEGER, -- the same for total_ns
+  off_cpu_ns        INTEGER  -- the part of self_ns spent blocked or preempted; NULL if not recorded
 );
 
 CREATE TABLE duration_buckets (
@@ -209,6 +210,36 @@ CREATE TABLE marks (
   value     INTEGER                     -- NULL for a plain mark
 );
 
+CREATE TABLE probes (
+  -- Each probe in each thread. Exact whatever the caps. No time includes a gap.
+  name      TEXT,                       -- as the program gave it
+  thread_id INTEGER REFERENCES threads, -- where it ran
+  count     INTEGER,                    -- how often it was begun
+  total_ns  INTEGER,                    -- with the probes inside it; recursion counts once
+  min_ns    INTEGER,                    -- its shortest interval
+  max_ns    INTEGER                     -- its longest
+);
+
+CREATE VIEW probe_totals AS
+SELECT
+  -- Each probe over all threads.
+  name,                      -- as the program gave it
+  count(*) AS threads,       -- in how many it ran
+  sum(count) AS count,       -- how often it was begun
+  sum(total_ns) AS total_ns, -- with the probes inside it; recursion counts once
+  min(min_ns) AS min_ns,     -- its shortest interval
+  max(max_ns) AS max_ns      -- its longest
+FROM probes GROUP BY name;
+
+CREATE TABLE probe_counters (
+  -- The program's counters, which go to the innermost probe, and perf events, which go to
+  -- all that are open. An event that could not be read has no row.
+  probe     TEXT,                       -- probes.name; NULL for counts made outside all probes
+  thread_id INTEGER REFERENCES threads, -- where it ran
+  counter   TEXT,                       -- the counter's or the event's name
+  value     INTEGER                     -- summed over the probe's intervals
+);
+
 CREATE TABLE probe_spans (
   -- The longest single intervals of probes. Never average these.
   thread_id   INTEGER REFERENCES threads, -- where it ran
@@ -226,9 +257,18 @@ CREATE TABLE thread_states (
   state       TEXT                        -- running, blocked or preempted
 );
 
+CREATE TABLE thread_state_totals (
+  -- thread_states, summed. A thread whose states were not recorded has no row.
+  thread_id    INTEGER PRIMARY KEY REFERENCES threads, -- whose states
+  running_ns   INTEGER, -- on a CPU
+  blocked_ns   INTEGER, -- waiting for something: a lock, input, a timer
+  preempted_ns INTEGER  -- ready to run, while the CPU was given to another
+);
+
 CREATE TABLE anomalies (
   -- All that was irregular, lost or left out.
   kind        TEXT,    -- underflow, unwound, unfinished, lost, damaged, no_symbols,
+                       -- unmatched_probe, unmeasured, span_cap,
                        -- depth_cap, fanout_cap, call_cap or node_cap
   thread_id   INTEGER REFERENCES threads, -- NULL if it is no one thread's
   count       INTEGER, -- how many

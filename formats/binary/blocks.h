@@ -27,6 +27,7 @@ struct block {
         struct trace_unload unload;
         struct trace_symbols symbols;
         struct trace_tests tests;
+        struct trace_thread thread;
     } head;
 };
 

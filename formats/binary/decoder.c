@@ -1,6 +1,8 @@
 /* Turns one stream's chunks into events, and picks up again after damage. */
 #include "formats/binary/decoder.h"
 
+#include "formats/binary/notes.h"
+
 struct event *event_queue_add(struct event_queue *queue, enum event_kind kind,
                               const struct lane *lane, int64_t at_ns)
 {
@@ -29,6 +31,7 @@ static void note(const struct decoder *decoder, enum anomaly_kind kind, uint64_t
 /* What the thread did from here is not known, up to its next whole stack. */
 static void lose_track(struct decoder *decoder)
 {
+    notes_emit_state(decoder, TRACE_STATE_NONE);
     if (decoder->lane && decoder->lane->is_known) {
         emit(decoder, EVENT_SUSPEND);
         decoder->lane->is_known = false;
@@ -151,6 +154,7 @@ static enum decoder_state read_switch(struct decoder *decoder, struct cursor *pa
     uint64_t turn = cursor_varint(payload);
     if (payload->failed)
         return DECODER_RUNNING;
+    notes_emit_state(decoder, TRACE_STATE_NONE);
     if (decoder->lane->is_known)
         emit(decoder, EVENT_SUSPEND);
     return want_lane(decoder, stack, turn, false);
@@ -211,6 +215,12 @@ static enum decoder_state read_escape(struct decoder *decoder)
         break;
     case TRACE_ESCAPE_SWITCH:
         state = read_switch(decoder, &payload);
+        break;
+    case TRACE_ESCAPE_NOTE:
+        notes_read(decoder, &payload);
+        break;
+    case TRACE_ESCAPE_STATE:
+        notes_read_state(decoder, &payload);
         break;
     case TRACE_ESCAPE_FIBER_END:
         end_fiber(decoder);
@@ -337,8 +347,10 @@ static enum decoder_state open_chunk(struct decoder *decoder)
 enum decoder_state decoder_step(struct decoder *decoder)
 {
     struct record_run *run = &decoder->run;
-    if (!decoder->entry)
-        return open_chunk(decoder);
+    if (!decoder->entry) {
+        enum decoder_state state = decoder->last_switches ? DECODER_DONE : open_chunk(decoder);
+        return state == DECODER_DONE && notes_read_last_switch(decoder) ? DECODER_RUNNING : state;
+    }
     if (run->at >= run->end) {
         close_chunk(decoder);
         return DECODER_RUNNING;
@@ -364,6 +376,7 @@ void decoder_take_lane(struct decoder *decoder, struct lane *lane)
         lane->thread->start_ns = now_ns(decoder);
     if (lane->is_known)
         emit(decoder, EVENT_TIME);
+    notes_emit_state(decoder, TRACE_STATE_RUNNING);
 }
 
 /* Starts at the last chunk that states its whole stack before `from_ns`. */
@@ -402,6 +415,7 @@ struct decoder *decoder_new(struct layout *layout, const struct stream *stream,
 void decoder_free(struct decoder *decoder)
 {
     g_array_unref(decoder->sites);
+    g_bytes_unref(decoder->last_switches);
     g_free(decoder->chunk.records);
     g_free(decoder);
 }

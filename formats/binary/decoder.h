@@ -16,7 +16,7 @@ struct lane {
 
 /* No one step makes more events than this. */
 enum {
-    EVENT_QUEUE_SIZE = 4
+    EVENT_QUEUE_SIZE = 6
 };
 
 struct event_queue {
@@ -47,6 +47,10 @@ struct decoder {
     uint64_t frames_due;
     int64_t skipped_calls;
     bool was_cut_short; /* by the scope */
+
+    bool has_states;       /* the stream tells when its thread was off the CPU */
+    GBytes *last_switches; /* those after its last record, once that is read */
+    size_t last_switches_read;
 };
 
 enum decoder_state {

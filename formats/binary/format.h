@@ -77,6 +77,7 @@ enum trace_block_kind {
     TRACE_BLOCK_UNLOAD = 6,  /* head trace_unload */
     TRACE_BLOCK_SYMBOLS = 7, /* head trace_symbols; body: Elf64_Sym table, then its strings */
     TRACE_BLOCK_TESTS = 8,   /* head trace_tests */
+    TRACE_BLOCK_THREAD = 9,  /* head trace_thread; body: its last trace_switches */
 };
 
 struct trace_block {
@@ -221,6 +222,27 @@ struct trace_tests {
     uint64_t ticks;
 };
 
+/* A thread as the end of its process found it. */
+struct trace_thread {
+    uint32_t stream;
+    uint32_t reserved;
+    uint64_t cpu_ns; /* or 0 */
+};
+
+enum trace_state {
+    TRACE_STATE_NONE, /* it is not recorded, or the thread is gone */
+    TRACE_STATE_RUNNING,
+    TRACE_STATE_BLOCKED,
+    TRACE_STATE_PREEMPTED,
+    TRACE_STATE_UNKNOWN, /* its switches were lost */
+    TRACE_STATES,
+};
+
+struct trace_switch {
+    uint64_t ticks;
+    uint64_t state; /* enum trace_state, from then on */
+};
+
 /* ---- Records. The first byte says which:
  *
  *   0x00..0xfb  bit 0 set: enter, then a slot; clear: leave of the top frame.
@@ -261,7 +283,36 @@ enum trace_escape {
     TRACE_ESCAPE_SWITCH = 7,      /* stack, turn: the thread goes on on that stack */
     TRACE_ESCAPE_FIBER_END = 8,   /* the stack in use will never run again */
     TRACE_ESCAPE_TIME = 9,        /* only its ticks: the thread was alive until now */
+    /* kind, where in the chunk its label is, a zigzag value if the kind has one; if the second
+     * is 0, the label follows. A NUL ends a label. */
+    TRACE_ESCAPE_NOTE = 10,
+    TRACE_ESCAPE_STATE = 11, /* the thread's trace_state from now on */
 };
+
+enum trace_note {
+    TRACE_NOTE_MARK,
+    TRACE_NOTE_PROBE_BEGIN,
+    TRACE_NOTE_PROBE_END,
+    TRACE_NOTE_UNMEASURED, /* the label says what was asked for and could not be had */
+    TRACE_NOTE_VALUE,
+    TRACE_NOTE_COUNT,   /* adds to the innermost open probe */
+    TRACE_NOTE_READING, /* of a running counter, for the next begin or end of a probe */
+    TRACE_NOTE_STATE,   /* only in events: a TRACE_ESCAPE_STATE */
+    TRACE_NOTE_KINDS,
+};
+
+/* The name of the value that a lock's frame gets if it finds the lock taken. */
+#define TRACE_LOCK_HOLDER "held by tid"
+
+static inline int trace_note_has_value(enum trace_note kind)
+{
+    return kind >= TRACE_NOTE_VALUE;
+}
+
+static inline uint64_t trace_zigzag(int64_t value)
+{
+    return (uint64_t)value << 1 ^ (uint64_t)(value >> 63);
+}
 
 enum trace_gap {
     TRACE_GAP_WRITE = 1,   /* writing a chunk, or other upkeep of the runtime */

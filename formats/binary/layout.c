@@ -179,7 +179,7 @@ static void describe_tests(struct layout *layout, const struct block *block)
     }
 }
 
-static void read_descriptions(struct layout *layout)
+static void read_descriptions(struct layout *layout, GArray *thread_blocks)
 {
     const struct trace_index *index = layout->index;
     g_autoptr(GHashTable) latest = g_hash_table_new(NULL, NULL);
@@ -196,6 +196,9 @@ static void read_descriptions(struct layout *layout)
             break;
         case TRACE_BLOCK_MODULE:
             describe_module(layout, &block);
+            break;
+        case TRACE_BLOCK_THREAD:
+            g_array_append_val(thread_blocks, block.offset);
             break;
         case TRACE_BLOCK_SYMBOLS:
             note_symbols(layout, &block);
@@ -257,19 +260,36 @@ static void list_streams(struct layout *layout)
     }
 }
 
+static void read_last_words(const struct layout *layout, const struct block *block)
+{
+    const struct trace_thread *head = &block->head.thread;
+    struct stream *stream = find(layout->streams_by_number, head->stream);
+    if (!stream)
+        return;
+    stream->last_offset = block->offset;
+    if (head->cpu_ns > 0 && head->cpu_ns < SOURCE_MAX_NS)
+        stream->thread->cpu_ns = MAX(stream->thread->cpu_ns, (int64_t)head->cpu_ns);
+}
+
 void layout_build(struct layout *layout)
 {
     layout->images = g_ptr_array_new_with_free_func(image_free);
     layout->images_by_number = g_hash_table_new(NULL, NULL);
     layout->streams_by_number = g_hash_table_new(NULL, NULL);
     layout->modules_by_number = g_hash_table_new(NULL, NULL);
-    read_descriptions(layout);
+    g_autoptr(GArray) thread_blocks = g_array_new(false, false, sizeof(uint64_t));
+    read_descriptions(layout, thread_blocks);
     list_streams(layout);
     for (size_t i = 0; i < layout->images->len; i++) {
         const struct image *image = layout->images->pdata[i];
         image->process->creator_thread = thread_of_stream(layout, image->process->creator_thread);
         for (size_t j = 0; j < image->streams->len; j++)
             describe_thread(layout, image->streams->pdata[j]);
+    }
+    for (size_t i = 0; i < thread_blocks->len; i++) {
+        struct block block;
+        if (block_read(&layout->index->file, g_array_index(thread_blocks, uint64_t, i), &block))
+            read_last_words(layout, &block);
     }
 }
 

@@ -11,7 +11,8 @@ struct stream {
     struct thread *thread;
     size_t first_chunk; /* in the index */
     size_t end_chunk;
-    bool has_ended; /* its thread ended before its process did */
+    bool has_ended;       /* its thread ended before its process did */
+    uint64_t last_offset; /* of its last THREAD block, or 0 */
 };
 
 struct image {

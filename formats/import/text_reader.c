@@ -156,6 +156,29 @@ static bool read_nothing(const struct text_reader *reader, const char *rest, GEr
     return *rest == '\0' || text_reader_reject(reader, error, rest, "is more than this line takes");
 }
 
+static bool read_note(const struct text_reader *reader, char *rest, struct note *note,
+                      GError **error)
+{
+    if (note->kind == TRACE_NOTE_STATE) {
+        for (note->value = 0; note->value < TRACE_STATES; note->value++)
+            if (g_ascii_strcasecmp(rest, state_name((enum trace_state)note->value)) == 0)
+                return true;
+        return text_reader_reject(reader, error, rest,
+                                  "is not running, blocked, preempted, unknown or none");
+    }
+    const char *word = trace_note_has_value(note->kind) ? text_take_word(&rest) : "0";
+    if (!g_ascii_string_to_signed(word, 10, INT64_MIN, INT64_MAX, &note->value, NULL))
+        return text_reader_reject(reader, error, word, "is not a whole number of 64 bits");
+    if (*rest == '\0')
+        return text_reader_fail(reader, error, "the label is missing");
+    note->label = rest;
+    if (*rest != '"')
+        return true;
+    note->label = text_take_value(&rest);
+    return note->label ? read_nothing(reader, rest, error)
+                       : text_reader_fail(reader, error, "a quotation is not closed");
+}
+
 static bool read_operands(struct text_reader *reader, enum text_keyword keyword, char *rest,
                           struct event *event, GError **error)
 {
@@ -166,6 +189,11 @@ static bool read_operands(struct text_reader *reader, enum text_keyword keyword,
         [TEXT_DEPTH] = EVENT_DEPTH,        [TEXT_GAP] = EVENT_SUSPEND,
         [TEXT_RESUME] = EVENT_TIME,        [TEXT_END] = EVENT_END,
     };
+    if (keyword >= TEXT_NOTE) {
+        event->kind = EVENT_NOTE;
+        event->note = (struct note){.kind = (enum trace_note)(keyword - TEXT_NOTE)};
+        return read_note(reader, rest, &event->note, error);
+    }
     event->kind = kinds[keyword];
     switch (keyword) {
     case TEXT_TAILLEAVE:

@@ -4,11 +4,24 @@
 #include <string.h>
 
 const char *const text_keywords[TEXT_KEYWORD_COUNT] = {
-    [TEXT_ENTER] = "enter",       [TEXT_LEAVE] = "leave",
-    [TEXT_TAILCALL] = "tailcall", [TEXT_TAILLEAVE] = "tailleave",
-    [TEXT_INHERIT] = "inherit",   [TEXT_UNWIND] = "unwind",
-    [TEXT_DEPTH] = "depth",       [TEXT_GAP] = "gap",
-    [TEXT_RESUME] = "resume",     [TEXT_END] = "end",
+    [TEXT_ENTER] = "enter",
+    [TEXT_LEAVE] = "leave",
+    [TEXT_TAILCALL] = "tailcall",
+    [TEXT_TAILLEAVE] = "tailleave",
+    [TEXT_INHERIT] = "inherit",
+    [TEXT_UNWIND] = "unwind",
+    [TEXT_DEPTH] = "depth",
+    [TEXT_GAP] = "gap",
+    [TEXT_RESUME] = "resume",
+    [TEXT_END] = "end",
+    [TEXT_NOTE + TRACE_NOTE_MARK] = "mark",
+    [TEXT_NOTE + TRACE_NOTE_PROBE_BEGIN] = "probe",
+    [TEXT_NOTE + TRACE_NOTE_PROBE_END] = "endprobe",
+    [TEXT_NOTE + TRACE_NOTE_UNMEASURED] = "unmeasured",
+    [TEXT_NOTE + TRACE_NOTE_VALUE] = "value",
+    [TEXT_NOTE + TRACE_NOTE_COUNT] = "count",
+    [TEXT_NOTE + TRACE_NOTE_READING] = "reading",
+    [TEXT_NOTE + TRACE_NOTE_STATE] = "state",
 };
 
 static const struct text_field trace_fields[] = {

@@ -18,7 +18,8 @@ enum text_keyword {
     TEXT_GAP,
     TEXT_RESUME,
     TEXT_END,
-    TEXT_KEYWORD_COUNT,
+    TEXT_NOTE, /* the first of TRACE_NOTE_KINDS, in their order */
+    TEXT_KEYWORD_COUNT = TEXT_NOTE + TRACE_NOTE_KINDS,
 };
 
 extern const char *const text_keywords[TEXT_KEYWORD_COUNT];

@@ -3,6 +3,8 @@
 #ifndef TRANALYZE_TRACE_H
 #define TRANALYZE_TRACE_H
 
+#include <stdint.h>
+
 #ifdef __cplusplus
 extern "C" {
 #endif
@@ -19,6 +21,46 @@ TRACE_FUNCTION_ void trace_fiber_switch(const void *from, const void *to);
 /* Says that a fiber will not run again, so that its address may name a new one. */
 TRACE_FUNCTION_ void trace_fiber_forget(const void *fiber);
 #define trace_fiber_forget(fiber) TRACE_CALL_(trace_fiber_forget, fiber)
+
+/* The rest copy their text, up to 1000 bytes of it, and are safe in a signal handler. */
+
+/* A point on the timeline. */
+TRACE_FUNCTION_ void trace_mark(const char *label);
+#define trace_mark(label) TRACE_CALL_(trace_mark, label)
+
+/* A fact about the current call, such as a request's id or size. */
+TRACE_FUNCTION_ void trace_value(const char *name, int64_t value);
+#define trace_value(name, value) TRACE_CALL_(trace_value, name, value)
+
+/* A probe is a named stretch of one thread. Probes nest, and need no instrumented function. */
+TRACE_FUNCTION_ void trace_probe_begin(const char *name);
+#define trace_probe_begin(name) TRACE_CALL_(trace_probe_begin, name)
+TRACE_FUNCTION_ void trace_probe_end(const char *name);
+#define trace_probe_end(name) TRACE_CALL_(trace_probe_end, name)
+
+/* Adds to a counter of the innermost open probe. */
+TRACE_FUNCTION_ void trace_count(const char *counter, int64_t amount);
+#define trace_count(counter, amount) TRACE_CALL_(trace_count, counter, amount)
+
+/* A probe from here to the end of the block, until which its name must last. */
+#define TRACE_SCOPE(name) TRACE_SCOPE_NUMBERED_(name, __COUNTER__)
+#define TRACE_SCOPE_NUMBERED_(name, number) TRACE_SCOPE_DECLARE_(name, number)
+#define TRACE_SCOPE_DECLARE_(name, number) \
+    const char *trace_scope_##number __attribute__((cleanup(trace_scope_end_), unused)) = \
+        trace_scope_begin_(name)
+
+#define TRACE_INLINE_ static __inline__ __attribute__((always_inline, no_instrument_function))
+
+TRACE_INLINE_ const char *trace_scope_begin_(const char *name)
+{
+    trace_probe_begin(name);
+    return name;
+}
+
+TRACE_INLINE_ void trace_scope_end_(const char *const *name)
+{
+    trace_probe_end(*name);
+}
 
 #ifdef __cplusplus
 }

@@ -1,0 +1,14 @@
+/* Notes: the records that carry a label. Safe in a signal handler. */
+#ifndef LIBTRACE_NOTES_H
+#define LIBTRACE_NOTES_H
+
+#include "libtrace/recorder.h"
+
+/* Starts the runtime if need be. */
+void notes_record(enum trace_note kind, const char *label, int64_t value);
+
+/* Says on stderr, unless *told, and in the trace, that `what` cannot be measured.
+ * Signals must be blocked. */
+void notes_put_unmeasured(struct recorder *recorder, bool *told, const char *what, long error);
+
+#endif

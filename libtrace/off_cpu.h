@@ -1,0 +1,33 @@
+/* When a thread left the CPU and came back. Safe in a signal handler. */
+#ifndef LIBTRACE_OFF_CPU_H
+#define LIBTRACE_OFF_CPU_H
+
+#include "libtrace/draft.h"
+
+/* The ring into which the kernel writes one thread's context switches. */
+struct switches {
+    struct perf_event_mmap_page *ring; /* or NULL */
+    uint32_t stream;                   /* whose it is: a forked child has no copy of the mapping */
+    uint32_t pages;
+    enum trace_state state;       /* as last recorded */
+    uint64_t stated_chunk;        /* the last to have been told it */
+    struct trace_clock_pair seen; /* before every switch that is still in the ring */
+};
+
+/* Fixes the time of a draft. False if switches that came before it have yet to be recorded. */
+bool off_cpu_stamp(struct draft *draft);
+
+/* The rest need signals blocked. */
+
+/* Moves the ring's switches into the chunk, which it leaves with room. Part of upkeep. */
+void off_cpu_record(struct recorder *recorder);
+
+/* From when a chunk that begins in this upkeep must count, to have room for those. */
+uint64_t off_cpu_chunk_start(const struct recorder *recorder);
+
+void off_cpu_close(struct thread *thread);
+
+/* As the process ends: writes each thread's CPU time, and the switches left in its ring. */
+void off_cpu_write_threads(int32_t pid);
+
+#endif
