@@ -1,10 +1,12 @@
 """The suite's options, its fixtures and its closing line."""
+import os
 import shutil
+import tempfile
 from pathlib import Path
 
 import pytest
 
-from harness.workspace import TESTS, Workspace
+from harness.workspace import NOBODY, TESTS, OrdinaryWorkspace, Workspace
 
 
 def pytest_addoption(parser):
@@ -36,6 +38,21 @@ def workspace(request, tmp_path, prefix):
     yield Workspace(folder, prefix)
     if request.session.testsfailed == failed_before:
         shutil.rmtree(folder)
+
+
+@pytest.fixture(params=["own user", "ordinary user"])
+def any_user(request, workspace):
+    """The workspace; and under root a second one, whose commands run with no privilege."""
+    if request.param == "own user":
+        yield workspace
+        return
+    if os.geteuid() != 0:
+        pytest.skip("the suite's own user is an ordinary one")
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        shutil.copytree(workspace.prefix, folder / "prefix")
+        os.chown(folder, NOBODY, NOBODY)
+        yield OrdinaryWorkspace(folder, folder / "prefix")
 
 
 def pytest_unconfigure(config):

@@ -222,11 +222,12 @@ static void print_causes(const struct entry *entry)
 static void print_bystanders(const struct entry *entry)
 {
     const GArray *bystanders = entry->explanation.bystanders;
-    if (bystanders->len > 0)
+    guint first = bystanders->len > 0 && g_array_index(bystanders, struct bystander, 0).is_holder;
+    if (bystanders->len > first)
         terminal_say(STYLE_DIM, "   meanwhile");
     g_autoptr(GString) line = g_string_new(" ");
     size_t unshown = 0;
-    for (guint i = 0; i < bystanders->len; i++) {
+    for (guint i = first; i < bystanders->len; i++) {
         const struct bystander *other = &g_array_index(bystanders, struct bystander, i);
         if (i >= SHOWN_BYSTANDERS) {
             unshown += other->threads;

@@ -46,11 +46,14 @@ WORKLOADS = {
                         [str(DEMO / "workload.js")]),
     "c++": Workload([HERE / "workloads/concordance.cc"], compiler="g++"),
     "threads": Workload([HERE / "workloads/threads.c"], ["-pthread"]),
+    "probes": Workload([HERE / "workloads/probes.c"], [f"-I{HERE.parent.parent}/libtrace/include"]),
 }
 
 # Options of `tranalyze record`. The commands read the trace of the mode named "default".
 RECORDING_MODES: dict[str, list[str]] = {
     "default": [],
+    "off-cpu": ["--off-cpu"],
+    "libcalls": ["--libcalls"],
 }
 
 # Each of our commands, and uftrace's equivalent if it has one.
@@ -59,6 +62,7 @@ COMMANDS: dict[str, tuple[Command, Command | None]] = {
                  Command(["uftrace", "report"])),
     "export": (Command(["tranalyze", "export", "-f", "perfetto", "--all", "-o", "/dev/null",
                         "default.bin"]), None),
+    "analysis, off-cpu": (Command(["tranalyze", "off-cpu.bin"], "off-cpu.db"), None),
     "html": (Command(["tranalyze", "html", "default.bin"], "default.html"), None),
     "check": (Command(["tranalyze", "check", "default.bin"]), None),
 }
@@ -93,7 +97,8 @@ def compare(commands: dict[str, Command], rounds: int) -> dict[str, Cost]:
 def count_calls() -> int:
     run_once(COMMANDS["analysis"][0])
     with contextlib.closing(sqlite3.connect("default.db")) as database:
-        return int(database.execute("SELECT sum(calls) FROM function_stats").fetchone()[0])
+        return int(database.execute("SELECT (SELECT total(calls) FROM function_stats)"
+                                    " + (SELECT total(count) FROM probes)").fetchone()[0])
 
 
 def measure_recording(name: str, cache: Path, rounds: int, peer: bool) -> dict[str, float]:

@@ -8,6 +8,7 @@ from harness.database import Database
 
 TESTS = Path(__file__).resolve().parent.parent
 SUBJECTS = TESTS / "programs/subjects"
+NOBODY = 65534
 COMPILERS = ("gcc", "clang")
 CXX_COMPILERS = {"gcc": "g++", "clang": "clang++"}
 PG_FLAGS = ["-pg", "-mfentry", "-minstrument-return=call"]
@@ -103,3 +104,10 @@ class Workspace:
     def peak_memory_kb(self, *command):
         """Runs a command under GNU time, whose own small size does not hide the command's."""
         return int(self.run("time", "--format=%M", *command).stderr.split()[-1])
+
+
+class OrdinaryWorkspace(Workspace):
+    """For root: tranalyze, and what it records, run as a user with no privilege."""
+
+    def tranalyze(self, *arguments, **options):
+        return super().tranalyze(*arguments, user=NOBODY, group=NOBODY, extra_groups=[], **options)

@@ -1,0 +1,152 @@
+"""--libcalls and --off-cpu, and what slow, top and threads make of them."""
+import json
+import signal
+
+import pytest
+
+from harness.workspace import SUBJECTS
+
+MS = 1_000_000
+
+
+def record(workspace, *arguments, **options):
+    result = workspace.tranalyze("record", *arguments, **options)
+    if "off the CPU is not measured: the system forbids it" in result.stderr:
+        pytest.skip("perf events are forbidden here")
+    assert result.stderr == ""
+    return workspace.analyze()
+
+
+def report(workspace, *arguments):
+    return json.loads(workspace.tranalyze(*arguments, "--json").stdout)
+
+
+def test_slow_names_the_wait_the_request_and_the_holder(any_user):
+    program = any_user.compile(SUBJECTS / "server.c", mode="preload")
+    database = record(any_user, "--libcalls", "--off-cpu", program)
+    assert database.calls()["handle_request"] == 3000
+    text = any_user.tranalyze("slow", "handle_request").stdout
+    for request in 500, 1500, 2500:
+        assert f"with request = {request}\n" in text
+    assert text.count("in pthread_mutex_lock for thread") == 3
+    assert text.count("held the lock, and was in run_compactor > compact > merge_segments") == 3
+    compactor = database.value("SELECT id FROM threads WHERE name = 'compactor'")
+    for row in report(any_user, "slow", "handle_request"):
+        assert row["holder_thread_id"] == row["other_thread_id"] == compactor
+        assert row["blocked_ns"] > 0.5 * row["duration_ns"]
+
+    assert report(any_user, "top")[0]["name"] == "read"
+    assert report(any_user, "top", "--sort", "cpu")[0]["name"] == "merge_segments"
+    idle = [row for row in report(any_user, "threads") if row["calls"] == 3]
+    assert len(idle) == 2
+    assert all(row["blocked_ns"] > 0.7 * row["life_ns"] for row in idle)
+    assert not {"lost", "damaged", "unmeasured"} & set(database.anomalies())
+
+
+def test_exit_reads_every_threads_cpu_time(workspace):
+    database = record(workspace, workspace.compile(SUBJECTS / "server.c", mode="preload"))
+    assert database.value("SELECT cpu_ns FROM threads WHERE name = 'compactor'") >= 180 * MS
+    assert database.value("SELECT count(*) FROM threads WHERE cpu_ns IS NULL") == 0
+    assert database.value("SELECT count(off_cpu_ns) FROM function_stats") == 0
+    assert "record --off-cpu" in workspace.tranalyze("top", "--sort", "cpu", status=1).stderr
+
+
+@pytest.mark.parametrize("mode, clock", [("linked", "auto"), ("static", "auto"), ("pg", "auto"),
+                                         ("linked", "monotonic")])
+def test_states_cover_each_thread_and_go_to_the_top_frame(workspace, mode, clock):
+    program = workspace.compile(SUBJECTS / "naps.c", mode=mode)
+    database = record(workspace, "--off-cpu", program, env={"LIBTRACE_CLOCK": clock})
+    assert database.calls()["step"] == 600001
+    assert database.value("SELECT count FROM probe_totals") == 600000
+    assert database.value("SELECT count(*) FROM marks WHERE label = 'signal'") == \
+        database.calls()["on_timer"]
+    off_ns, self_ns = database.rows(
+        "SELECT off_cpu_ns, self_ns FROM function_stats WHERE name = 'nap'")[0]
+    assert 100 * MS < off_ns <= self_ns
+    assert database.rows("SELECT name FROM function_stats WHERE off_cpu_ns > self_ns") == []
+    assert database.rows("""
+        SELECT count(*) FROM (
+          SELECT start_ns - lag(start_ns + duration_ns) OVER (
+            PARTITION BY thread_id ORDER BY start_ns) AS hole FROM thread_states) WHERE hole
+        """) == [(0,)]
+    assert database.value("SELECT count(*) FROM thread_state_totals") == 2
+
+    before = database.rows("SELECT name, off_cpu_ns FROM function_stats ORDER BY 1")
+    workspace.write("text.txt", workspace.tranalyze("dump").stdout)
+    assert workspace.analyze(trace="text.txt").rows(
+        "SELECT name, off_cpu_ns FROM function_stats ORDER BY 1") == before
+
+
+def test_a_kill_leaves_the_last_stretch_unknown(workspace):
+    program = workspace.compile(SUBJECTS / "naps.c", mode="preload")
+    database = record(workspace, "--off-cpu", program, "kill", status=-signal.SIGKILL)
+    assert database.anomalies()["unmeasured"] >= 1
+    assert database.value(
+        "SELECT self_ns - off_cpu_ns < 0.5 * self_ns FROM function_stats WHERE name = 'idle'")
+
+
+def test_says_when_perf_events_are_forbidden(workspace):
+    launcher = workspace.compile(SUBJECTS / "without_perf.c", mode="plain", output="launcher")
+    program = workspace.compile(SUBJECTS / "server.c", mode="preload")
+    result = workspace.run(launcher, "tranalyze", "record", "--off-cpu", program)
+    assert result.stderr.count("off the CPU is not measured: the system forbids it") == 1
+    database = workspace.analyze()
+    assert database.calls()["handle_request"] == 3000
+    assert database.anomalies()["unmeasured"] == 5
+    assert database.value("SELECT count(off_cpu_ns) FROM function_stats") == 0
+
+
+@pytest.mark.parametrize("compiler, mode, flags, pread", [
+    ("gcc", "preload", ["-U_FORTIFY_SOURCE"], "pread"),
+    ("clang", "linked", ["-U_FORTIFY_SOURCE", "-D_FILE_OFFSET_BITS=64", "-fexceptions"], "pread64"),
+    ("gcc", "linked", ["-U_FORTIFY_SOURCE", "-D_FORTIFY_SOURCE=2", "-no-pie"], "__pread_chk"),
+])
+def test_library_calls_behave_as_they_do_untraced(workspace, compiler, mode, flags, pread):
+    program = workspace.compile(SUBJECTS / "library_calls.c", compiler, mode, ["-O2", *flags])
+    database = record(workspace, "--libcalls", program)
+    calls, paths = database.calls(), database.paths()
+    assert pread in calls and "malloc" not in calls
+    for path in ("main;use_files;close", "main;cancel_a_reader;pthread_join",
+                 "main;cancel_a_reader;usleep", "main;time_out;pthread_cond_timedwait",
+                 "wait_for_ever;clean_up"):
+        assert paths[path] == 1
+
+
+def test_groups(workspace):
+    program = workspace.compile(SUBJECTS / "library_calls.c", mode="preload")
+    paths = record(workspace, "--libcalls=Alloc, sleep", "--", program).paths()
+    assert paths["main;allocate;malloc"] == paths["main;allocate;free"] == 1
+    assert "main;cancel_a_reader;usleep" in paths and "main;use_files;close" not in paths
+    assert "'net' is none of locks, io" in workspace.tranalyze(
+        "record", "--libcalls=io,net", program, status=2).stderr
+    assert workspace.tranalyze("record", "--libcalls", "echo", "--libcalls").stdout == \
+        "--libcalls\n"
+
+
+TEXT = """0 1 state running
+0 1 enter main
+100 1 enter wait
+110 1 state blocked
+500 1 state preempted
+600 1 state running
+610 1 leave wait
+700 1 gap
+720 1 state preempted
+720 1 gap
+800 1 resume
+810 1 state running
+1000 1 leave main
+"""
+
+
+@pytest.mark.parametrize("options, expected", [
+    ([], {"main": 10, "wait": 490}),
+    (["--max-depth=1", "--max-calls=1"], {"main": 10, "wait": 490}),
+    (["--skip=wait"], {"main": 500}),
+    (["--under=wait"], {"wait": 490}),
+    (["--from=200ns", "--to=550ns"], {"main": 0, "wait": 350}),
+])
+def test_time_off_the_cpu_is_exact_and_narrowed(workspace, options, expected):
+    workspace.write("text.txt", TEXT)
+    database = workspace.analyze(*options, trace="text.txt")
+    assert dict(database.rows("SELECT name, off_cpu_ns FROM function_stats")) == expected

@@ -1,0 +1,68 @@
+/* Sleeps and spins among many short calls, in a parent and its child, under a timer's signals.
+ * With an argument, it then sleeps in a second thread and is killed. */
+#include <pthread.h>
+#include <signal.h>
+#include <sys/time.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <tranalyze/trace.h>
+#include <unistd.h>
+
+#define KEPT __attribute__((noinline))
+
+enum {
+    ROUNDS = 100,
+    NAP_NS = 1000000,
+    STEPS = 3000,
+};
+
+static volatile int steps;
+
+static KEPT void step(void)
+{
+    steps++;
+}
+
+static KEPT void nap(void)
+{
+    struct timespec left = {0, NAP_NS};
+    while (nanosleep(&left, &left))
+        continue;
+}
+
+static void on_timer(int number)
+{
+    trace_value("signal", number);
+}
+
+static void *idle(void *unused)
+{
+    pause();
+    return unused;
+}
+
+int main(int count, char **arguments)
+{
+    (void)arguments;
+    step();
+    pid_t child = fork();
+    (void)signal(SIGALRM, on_timer);
+    setitimer(ITIMER_REAL, &(struct itimerval){{0, 300}, {0, 300}}, NULL);
+    for (int round = 0; round < ROUNDS; round++) {
+        trace_value("round", round);
+        nap();
+        for (int i = 0; i < STEPS; i++) {
+            TRACE_SCOPE("step");
+            step();
+        }
+    }
+    setitimer(ITIMER_REAL, &(struct itimerval){{0, 0}, {0, 0}}, NULL);
+    pthread_t thread;
+    if (child && waitpid(child, NULL, 0) == child && count > 1 &&
+        pthread_create(&thread, NULL, idle, NULL) == 0) {
+        usleep(100000);
+        step();
+        (void)raise(SIGKILL);
+    }
+    return 0;
+}
