@@ -4,6 +4,7 @@
 #include "analyzer/select/nearest.h"
 #include "formats/text.h"
 
+#include <fnmatch.h>
 #include <string.h>
 
 enum {
@@ -19,19 +20,38 @@ enum subject {
 
 static const char *const prefixes[] = {"", "", "file:", "module:"};
 
+/* GLib's globs have no sets such as [0-9], and fnmatch would not find "operator[](int[2])". */
+struct glob {
+    GPatternSpec *plain;
+    char *with_sets; /* NULL if it has no bracket */
+};
+
+static struct glob *glob_new(const char *text)
+{
+    struct glob glob = {g_pattern_spec_new(text), strchr(text, '[') ? g_strdup(text) : NULL};
+    return g_memdup2(&glob, sizeof glob);
+}
+
+static void glob_free(struct glob *glob)
+{
+    g_pattern_spec_free(glob->plain);
+    g_free(glob->with_sets);
+    g_free(glob);
+}
+
 struct pattern {
     enum subject subject;
     char *text;
-    GPatternSpec *glob;
-    GPatternSpec *path_end; /* for a path: the glob after any folder */
-    GPatternSpec *in_file;  /* of "file.c:name", which tells static functions apart */
-    GPatternSpec *in_file_name;
+    struct glob *glob;
+    struct glob *path_end; /* for a path: the glob after any folder */
+    struct glob *in_file;  /* of "file.c:name", which tells static functions apart */
+    struct glob *in_file_name;
 };
 
-static GPatternSpec *glob_after_folder(const char *glob, size_t length)
+static struct glob *glob_after_folder(const char *glob, size_t length)
 {
     g_autofree char *text = g_strdup_printf("*/%.*s", (int)length, glob);
-    return g_pattern_spec_new(text);
+    return glob_new(text);
 }
 
 /* In "util.c:helper" the colon; "::" is C++'s. */
@@ -51,23 +71,23 @@ struct pattern *pattern_new(const char *text)
             pattern->subject = subject;
     }
     pattern->text = text_valid(text + strlen(prefixes[pattern->subject]));
-    pattern->glob = g_pattern_spec_new(pattern->text);
+    pattern->glob = glob_new(pattern->text);
     const char *colon = file_separator(pattern->text);
     if (pattern->subject >= SUBJECT_FILE) {
         pattern->path_end = glob_after_folder(pattern->text, strlen(pattern->text));
     } else if (colon) {
         pattern->in_file = glob_after_folder(pattern->text, (size_t)(colon - pattern->text));
-        pattern->in_file_name = g_pattern_spec_new(colon + 1);
+        pattern->in_file_name = glob_new(colon + 1);
     }
     return pattern;
 }
 
 void pattern_free(struct pattern *pattern)
 {
-    g_clear_pointer(&pattern->path_end, g_pattern_spec_free);
-    g_clear_pointer(&pattern->in_file, g_pattern_spec_free);
-    g_clear_pointer(&pattern->in_file_name, g_pattern_spec_free);
-    g_pattern_spec_free(pattern->glob);
+    g_clear_pointer(&pattern->path_end, glob_free);
+    g_clear_pointer(&pattern->in_file, glob_free);
+    g_clear_pointer(&pattern->in_file_name, glob_free);
+    glob_free(pattern->glob);
     g_free(pattern->text);
     g_free(pattern);
 }
@@ -88,12 +108,13 @@ static const char *subject_of(enum subject subject, const struct catalog *catalo
     }
 }
 
-static bool glob_matches(GPatternSpec *glob, const char *text)
+static bool glob_matches(const struct glob *glob, const char *text)
 {
     if (!glob || !text)
         return false;
     g_autofree char *valid = text_valid(text);
-    return g_pattern_spec_match_string(glob, valid);
+    return g_pattern_spec_match_string(glob->plain, valid) ||
+           (glob->with_sets && fnmatch(glob->with_sets, valid, FNM_NOESCAPE) == 0);
 }
 
 /* Where a function is from, as far as that is known. */

@@ -42,7 +42,9 @@ static const struct part *leader_in(struct lineage *lineage, uint32_t thread, in
         return history->rest->leader;
     guint begun = count_begun(history, at_ns);
     const struct part *last = begun ? history->parts->pdata[begun - 1] : NULL;
-    return last && at_ns <= last->end_ns ? last : NULL;
+    while (last && at_ns > last->end_ns)
+        last = last->outer;
+    return last;
 }
 
 static const struct part *find_leader(struct lineage *lineage, const struct thread *thread,

@@ -29,6 +29,18 @@ static void add_check_test(struct owners *owners, struct part *part,
                 part, TEST_BODY);
 }
 
+/* A test that never ended is taken to have failed before the next began. Any other called it. */
+static void settle_with_outer(struct part *part)
+{
+    const GPtrArray *outer_owners = part->outer->owners;
+    if (part->outer->ended == ENDED_UNFINISHED && part->ended != ENDED_UNFINISHED) {
+        struct test *outer = outer_owners->pdata[0];
+        outer->end_ns = MIN(outer->end_ns, part->start_ns);
+    } else {
+        owners_share(outer_owners, 0, part, TEST_BODY);
+    }
+}
+
 void owners_of_plain_bodies(struct owners *owners, const GPtrArray *parts)
 {
     for (guint i = 0; i < parts->len; i++) {
@@ -38,6 +50,8 @@ void owners_of_plain_bodies(struct owners *owners, const GPtrArray *parts)
             add_check_test(owners, part, function);
         else if (part->role == TEST_ROLE_GLOB_BODY)
             owners_give(owners_add_test(owners, "glob", NULL, function->name), part, TEST_BODY);
+        if (part->outer && part->outer->owners)
+            settle_with_outer(part);
     }
 }
 

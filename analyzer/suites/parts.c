@@ -35,6 +35,8 @@ struct open_part {
     struct key_table nodes, functions;
     GPtrArray *taken_nodes, *folded_functions;
     struct node top;
+    struct open_part *outer, *inner; /* the second is made when first needed */
+    int64_t inner_ns;                /* of the parts that ended within it */
 };
 
 struct part_frame {
@@ -46,7 +48,7 @@ struct part_frame {
 };
 
 struct thread_parts {
-    struct open_part rest, called;
+    struct open_part rest;
     struct open_part *current;
     bool passes;
 };
@@ -89,6 +91,7 @@ static void open_part(struct parts *parts, struct open_part *open, struct part p
 {
     part.id = parts->all->len + 1;
     part.end_ns = INT64_MAX;
+    open->inner_ns = 0;
     open->part = g_memdup2(&part, sizeof part);
     g_ptr_array_add(parts->all, open->part);
 }
@@ -132,7 +135,6 @@ static void begin(struct sink *sink, struct stack *stack, int64_t at_ns)
     parts->catalog->muted = true;
     struct thread_parts *thread = stack->data = g_new0(struct thread_parts, 1);
     init_tables(&thread->rest);
-    init_tables(&thread->called);
     open_part(parts, &thread->rest, (struct part){.thread = stack->thread, .start_ns = at_ns});
     lineage_begin_thread(parts->lineage, thread->rest.part);
     thread->current = &thread->rest;
@@ -156,18 +158,35 @@ __attribute__((noinline)) static struct site_facts learn_site(struct parts *part
     return g_array_index(parts->sites, struct site_facts, id) = facts;
 }
 
+/* A test that --test names may lie within another: one whose end went unrecorded, say. */
+static bool begins_part(const struct open_part *open, struct site_facts facts)
+{
+    for (; open->outer; open = open->outer)
+        if (facts.role != TEST_ROLE_GLOB_BODY || open->part->role != TEST_ROLE_GLOB_BODY ||
+            open->part->site->function == facts.function)
+            return false;
+    return true;
+}
+
 __attribute__((noinline)) static void begin_part(struct parts *parts, struct stack *stack,
                                                  struct part_frame *frame, struct site_facts facts)
 {
     struct thread_parts *thread = stack->data;
-    open_part(parts, &thread->called,
+    struct open_part *outer = thread->current;
+    if (!outer->inner) {
+        outer->inner = g_new0(struct open_part, 1);
+        outer->inner->outer = outer;
+        init_tables(outer->inner);
+    }
+    struct open_part *open = thread->current = outer->inner;
+    open_part(parts, open,
               (struct part){.role = facts.role,
                             .thread = stack->thread,
                             .site = catalog_site(parts->catalog, frame->frame.site),
+                            .outer = outer->outer ? outer->part : NULL,
                             .start_ns = frame->frame.start_ns});
-    lineage_begin_part(parts->lineage, thread->called.part, frame->frame.origin == FRAME_INHERITED);
-    thread->current = &thread->called;
-    frame->node = &thread->called.top;
+    lineage_begin_part(parts->lineage, open->part, frame->frame.origin == FRAME_INHERITED);
+    frame->node = &open->top;
     frame->levels = 0;
     frame->is_folded = false;
     frame->begins_part = true;
@@ -227,7 +246,7 @@ static void enter(struct sink *sink, struct stack *stack, struct frame *entered,
     frame->begins_part = false;
     frame->is_folded = parent->is_folded;
     frame->is_under = parent->is_under || facts.narrowing_roles & ROLE_UNDER;
-    if (G_UNLIKELY(facts.role) && thread->current == &thread->rest)
+    if (G_UNLIKELY(facts.role) && begins_part(thread->current, facts))
         begin_part(parts, stack, frame, facts);
     /* What a forked child finds on its stack beneath a test is its parent's work. */
     if (!thread->passes || !frame->is_under || facts.narrowing_roles & ROLE_HIDDEN ||
@@ -252,15 +271,21 @@ static void enter(struct sink *sink, struct stack *stack, struct frame *entered,
 __attribute__((noinline)) static void end_part(struct parts *parts, struct thread_parts *thread,
                                                int64_t at_ns, enum ended ended)
 {
-    thread->called.part->ended = ended;
-    close_part(parts, &thread->called, at_ns);
-    thread->current = &thread->rest;
+    thread->current->part->ended = ended;
+    close_part(parts, thread->current, at_ns);
+    thread->current = thread->current->outer;
 }
 
 static void leave(struct sink *sink, struct stack *stack, struct frame *left,
                   G_GNUC_UNUSED struct frame *parent, int64_t busy_ns, enum ended ended)
 {
     const struct part_frame *frame = (struct part_frame *)left;
+    struct thread_parts *thread = stack->data;
+    int64_t at_ns = left->start_ns + busy_ns + frame_gap_ns(stack, left);
+    if (G_UNLIKELY(frame->begins_part) && ended == ENDED_UNFINISHED)
+        busy_ns -= thread->current->inner_ns;
+    else if (G_UNLIKELY(frame->begins_part))
+        thread->current->outer->inner_ns += busy_ns;
     if (frame->function) {
         struct tally *tally = frame->is_folded ? &frame->function->folded : &frame->node->tally;
         tally->calls += left->origin != FRAME_INHERITED;
@@ -268,18 +293,21 @@ static void leave(struct sink *sink, struct stack *stack, struct frame *left,
         tally->outermost_ns += --frame->function->open == 0 ? busy_ns : 0;
     }
     if (G_UNLIKELY(frame->begins_part))
-        end_part((struct parts *)sink, stack->data,
-                 left->start_ns + busy_ns + frame_gap_ns(stack, left), ended);
+        end_part((struct parts *)sink, thread, at_ns, ended);
 }
 
 static void end(struct sink *sink, struct stack *stack, int64_t at_ns)
 {
     g_autofree struct thread_parts *thread = stack->data;
-    if (thread->current == &thread->called)
+    while (thread->current != &thread->rest)
         end_part((struct parts *)sink, thread, at_ns, ENDED_UNFINISHED);
     close_part((struct parts *)sink, &thread->rest, at_ns);
     clear_tables(&thread->rest);
-    clear_tables(&thread->called);
+    for (struct open_part *next = thread->rest.inner; next;) {
+        g_autofree struct open_part *open = next;
+        next = open->inner;
+        clear_tables(open);
+    }
 }
 
 static void run_records(struct sink *sink, struct stack *stack, struct record_run *run);

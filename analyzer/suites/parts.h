@@ -11,7 +11,8 @@ struct part {
     uint32_t id; /* from 1 */
     enum test_role role;
     const struct thread *thread;
-    const struct site *site; /* NULL for the rest of a thread */
+    const struct site *site;  /* NULL for the rest of a thread */
+    const struct part *outer; /* the body that it lies in, or NULL */
     int64_t start_ns, end_ns;
     enum ended ended;
     /* The part that started its thread or process, or an ancestor of that. Its owners own

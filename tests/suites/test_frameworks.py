@@ -190,6 +190,15 @@ def test_globs_share_fixtures_and_are_remembered(workspace):
     assert [row["name"] for row in table(workspace, "trace.txt")] == ["test_a", "test_b", "test_c"]
 
 
+def test_a_test_within_another(workspace):
+    workspace.write("trace.txt", "0 1 enter test_lost\n" + text_trace(
+        "open_one", "test_all test_a test_a work", "test_b close_one"))
+    database = workspace.analyze("--test", "test_*", trace="trace.txt")
+    assert chains(database) == {"test_lost": {"open_one/b"}, "test_all": {"work/b"},
+                                "test_a": {"work/b"}, "test_b": {"close_one/b"}}
+    assert database.rows("SELECT duration_ns FROM tests") == [(20,), (70,), (50,), (30,)]
+
+
 @pytest.mark.parametrize("start", [
     'system("./program child; true");',
     'if (!fork()) execl("./program", "program", "child", NULL); wait(NULL);',

@@ -18,6 +18,8 @@ static void patterns_match_names_and_signatures(void **state G_GNUC_UNUSED)
     assert_true(matches("io::*"));
     assert_true(matches("*(int)"));
     assert_false(matches("read"));
+    assert_true(matches("io::rea[a-f]"));
+    assert_false(matches("io::rea[0-9]"));
 }
 
 static void patterns_match_whole_parts_of_paths(void **state G_GNUC_UNUSED)
