@@ -95,7 +95,7 @@ def test_a_real_log(workspace):
     calls = database.calls()
     assert (sum(calls.values()), len(calls), len(database.paths())) == (9028, 11, 18)
     assert calls["Test.Target.BaseClass..ctor"] == 3008
-    assert database.anomalies() == {"unfinished": 1}
+    assert database.anomalies() == {"unfinished": 1, "fanout_cap": 5000}
     database = workspace.analyze("--test", "*.Test[0-9]", trace=REAL_LOG.name)
     assert database.rows("SELECT substr(name, -5), sum(calls) FROM tests JOIN test_functions "
                          "ON test_id = id GROUP BY id") == [
