@@ -141,7 +141,7 @@ def test_gtest_sample(workspace, pytestconfig, number):
     sources = [SAMPLES / f"sample{name}.cc" for name in (f"{number}_unittest", 1, 2, 4)]
     workspace.run("g++", "-g", "-finstrument-functions", *sources, "-lgtest_main", "-lgtest",
                   *workspace.link_flags("linked"))
-    ran = re.findall(r"\[ RUN +\] (?:\w+/(?=\w+[./]\D|\w+/\d+\.))?(\w+)(?:/\d+)?\.(\w+)",
+    ran = re.findall(r"\[ RUN +\] (?:\w+/)??([A-Za-z]\w*)(?:/\d+)?\.(\w+)",
                      workspace.run("./a.out").stdout)
     assert ran
     assert [(row["suite"], re.split("[/<]", row["name"])[0]) for row in table(workspace)] == ran
