@@ -68,7 +68,7 @@ const char *state_name(enum trace_state state)
     static const char *const names[TRACE_STATES] = {
         [TRACE_STATE_NONE] = "none",       [TRACE_STATE_RUNNING] = "running",
         [TRACE_STATE_BLOCKED] = "blocked", [TRACE_STATE_PREEMPTED] = "preempted",
-        [TRACE_STATE_UNKNOWN] = "unknown",
+        [TRACE_STATE_UNKNOWN] = "unknown", [TRACE_STATE_WORKED] = "worked",
     };
     return names[state];
 }

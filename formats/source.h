@@ -44,6 +44,11 @@ struct note {
     int64_t value;     /* if the kind has one; a state's is an enum trace_state */
 };
 
+static inline bool state_is_on_cpu(enum trace_state state)
+{
+    return state == TRACE_STATE_RUNNING || state == TRACE_STATE_WORKED;
+}
+
 struct event {
     enum event_kind kind;
     uint32_t thread;

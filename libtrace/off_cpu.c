@@ -50,6 +50,7 @@ static long open_ring(struct switches *switches)
     size_t bytes = __atomic_load_n(&open_rings, __ATOMIC_RELAXED) < LARGE_RINGS ? LARGE_RING_BYTES
                                                                                 : SMALL_RING_BYTES;
     switches->seen = ticks_pair(process.clock);
+    switches->seen_cpu_ns = ticks_system_ns(CLOCK_THREAD_CPUTIME_ID);
     for (bytes = bytes > page ? bytes : page; bytes >= page && !switches->ring; bytes /= 2) {
         switches->pages = (uint32_t)(1 + bytes / page);
         switches->ring =
@@ -108,12 +109,18 @@ struct walk {
     struct trace_clock_pair from, to;
     bool was_full; /* so the kernel has dropped what came after `head` */
     struct trace_switch found;
+    uint64_t found_ns;
+    int64_t cpu_left_ns; /* that the switches so far do not account for */
 };
 
-static struct walk walk_begin(const struct switches *switches)
+static struct walk walk_begin(const struct switches *switches, uint64_t cpu_ns)
 {
-    struct walk walk = {
-        .ring = switches->ring, .at = switches->ring->data_tail, .from = switches->seen};
+    struct walk walk = {.ring = switches->ring,
+                        .at = switches->ring->data_tail,
+                        .from = switches->seen,
+                        .found = {switches->seen.ticks, TRACE_STATE_RUNNING},
+                        .found_ns = switches->seen.monotonic_ns,
+                        .cpu_left_ns = (int64_t)(cpu_ns - switches->seen_cpu_ns)};
     walk.head = __atomic_load_n(&walk.ring->data_head, __ATOMIC_ACQUIRE);
     walk.to = ticks_pair(process.clock);
     walk.was_full = walk.head - walk.at + FULL_MARGIN_BYTES > walk.ring->data_size;
@@ -146,7 +153,11 @@ static bool walk_next(struct walk *walk)
         walk->at += record.header.size < SWITCH_BYTES ? SWITCH_BYTES : record.header.size;
         if (record.header.type != PERF_RECORD_SWITCH)
             continue;
-        walk->found.ticks = ticks_at(walk, word_at(walk->ring, walk->at - sizeof(uint64_t)));
+        uint64_t at_ns = word_at(walk->ring, walk->at - sizeof(uint64_t));
+        if (walk->found.state == TRACE_STATE_RUNNING)
+            walk->cpu_left_ns -= (int64_t)(at_ns - walk->found_ns);
+        walk->found_ns = at_ns;
+        walk->found.ticks = ticks_at(walk, at_ns);
         walk->found.state = TRACE_STATE_RUNNING;
         if (record.header.misc & PERF_RECORD_MISC_SWITCH_OUT)
             walk->found.state = record.header.misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT
@@ -154,10 +165,16 @@ static bool walk_next(struct walk *walk)
                                     : TRACE_STATE_BLOCKED;
         return true;
     }
-    if (!walk->was_full)
+    if (!walk->was_full || walk->found.state == TRACE_STATE_WORKED)
         return false;
-    walk->was_full = false;
-    walk->found.state = TRACE_STATE_UNKNOWN;
+    if (walk->found.state != TRACE_STATE_UNKNOWN) {
+        walk->found.state = TRACE_STATE_UNKNOWN;
+        return true;
+    }
+    uint64_t worked_ns = walk->cpu_left_ns > 0 ? (uint64_t)walk->cpu_left_ns : 0;
+    uint64_t from_ns = walk->to.monotonic_ns - worked_ns;
+    walk->found = (struct trace_switch){
+        ticks_at(walk, from_ns > walk->found_ns ? from_ns : walk->found_ns), TRACE_STATE_WORKED};
     return true;
 }
 
@@ -205,11 +222,13 @@ void off_cpu_record(struct recorder *recorder)
     if (!has_news(recorder->thread))
         return;
     struct trace_clock_pair before = ticks_pair(process.clock);
-    struct walk walk = walk_begin(switches);
+    uint64_t cpu_ns = ticks_system_ns(CLOCK_THREAD_CPUTIME_ID);
+    struct walk walk = walk_begin(switches, cpu_ns);
     while (walk_next(&walk))
         put_state(recorder, walk.found.state, walk.found.ticks);
     __atomic_store_n(&switches->ring->data_tail, walk.head, __ATOMIC_RELEASE);
     switches->seen = before;
+    switches->seen_cpu_ns = cpu_ns;
     if (switches->state != TRACE_STATE_RUNNING)
         put_state(recorder, TRACE_STATE_RUNNING, recorder->thread->upkeep_ticks);
 }
@@ -228,12 +247,12 @@ static clockid_t cpu_clock_of(int32_t tid)
 
 static void write_thread(const struct thread *thread)
 {
-    static struct trace_switch left[LARGE_RING_BYTES / SWITCH_BYTES + 2];
+    static struct trace_switch left[LARGE_RING_BYTES / SWITCH_BYTES + 3];
     struct trace_thread head = {.stream = thread->stream,
                                 .cpu_ns = ticks_system_ns(cpu_clock_of(thread->tid))};
     size_t count = 0;
     if (ring_of(thread)) {
-        struct walk walk = walk_begin(&thread->switches);
+        struct walk walk = walk_begin(&thread->switches, head.cpu_ns);
         while (count + 1 < sizeof left / sizeof *left && walk_next(&walk))
             left[count++] = walk.found;
         if (!head.cpu_ns)

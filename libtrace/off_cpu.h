@@ -12,6 +12,7 @@ struct switches {
     enum trace_state state;       /* as last recorded */
     uint64_t stated_chunk;        /* the last to have been told it */
     struct trace_clock_pair seen; /* before every switch that is still in the ring */
+    uint64_t seen_cpu_ns;         /* the thread's CPU time then */
 };
 
 /* Fixes the time of a draft. False if switches that came before it have yet to be recorded. */

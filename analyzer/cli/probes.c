@@ -60,8 +60,13 @@ static int run(const struct command *command, int argc, char **argv, GError **er
     g_auto(Report) report = {.is_table = true};
     g_autoptr(GOptionContext) options = command_options(command, entries);
     report_add_options(&report, options);
-    if (command_parse(command, options, &argc, &argv, 0, 1, error) &&
-        report_open(&report, argc > 1 ? argv[1] : NULL, error) && report_narrow(&report, error))
+    if (!command_parse(command, options, &argc, &argv, 0, 1, error) ||
+        !report_open(&report, argc > 1 ? argv[1] : NULL, error))
+        return 0;
+    if (report.is_narrower && !report.trace_path)
+        error_fail(error, "%s: narrowing probes takes the trace, which is gone or has changed",
+                   report.path);
+    else if (report_narrow(&report, error))
         print(&report, by_thread, error);
     return 0;
 }

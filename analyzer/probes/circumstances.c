@@ -45,7 +45,7 @@ static void change_state(struct listener *listener, const struct stack *stack,
 {
     listener->found->state_ns[listener->state] += stretch_busy_ns(listener->stretch, stack, at_ns);
     listener->found->has_states |= state != TRACE_STATE_NONE;
-    listener->state = state;
+    listener->state = state_is_on_cpu(state) ? TRACE_STATE_RUNNING : state;
     listener->stretch = stretch_begin(stack, at_ns);
 }
 

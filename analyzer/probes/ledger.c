@@ -44,13 +44,14 @@ static void end_stretch(struct ledger *ledger, const struct account *account,
         return;
     if (account->state == TRACE_STATE_UNKNOWN)
         catalog_note(ledger->catalog, ANOMALY_UNMEASURED, stack->thread->id, 1, stretch.start_ns,
-                     "stretches have no thread state, and count as off the CPU: the process was "
-                     "killed or still runs, or a thread switched too often between two calls");
-    else
+                     "stretches are missing from thread_states. If a thread switched too often "
+                     "between two calls, off_cpu_ns is right all the same; if its process was "
+                     "killed or still runs, the time after its last call counts as off the CPU");
+    else if (account->state != TRACE_STATE_WORKED)
         row_spool_add(&ledger->states,
                       (int64_t[]){stack->thread->id, stretch.start_ns, at_ns - stretch.start_ns},
                       false, state_name(account->state));
-    if (account->state != TRACE_STATE_RUNNING && stack->top != stack->bottom)
+    if (!state_is_on_cpu(account->state) && stack->top != stack->bottom)
         *(int64_t *)element(ledger->off_cpu_ns,
                             catalog_site(ledger->catalog, stack->top->site)->function) +=
             stretch_busy_ns(stretch, stack, at_ns);
@@ -62,7 +63,8 @@ static void change_state(struct ledger *ledger, struct account *account, const s
     if (state == account->state)
         return;
     end_stretch(ledger, account, stack, at_ns);
-    account->state_ns[account->state] += at_ns - account->stretch.start_ns;
+    account->state_ns[state_is_on_cpu(account->state) ? TRACE_STATE_RUNNING : account->state] +=
+        at_ns - account->stretch.start_ns;
     account->state = state;
     account->stretch = stretch_begin(stack, at_ns);
     account->has_states = true;

@@ -168,7 +168,7 @@ static sqlite3 *make_narrowed(struct report *report, GError **error)
                    obstacle, source ? source : "its source");
     if (!*error)
         report_note(report, "The trace is gone, so this is narrowed from the database's paths: "
-                            "with no percentiles, lines of calls or single calls.");
+                            "with no percentiles, lines of calls, single calls or CPU times.");
     return stored_narrowing_apply(report, error);
 }
 

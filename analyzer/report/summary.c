@@ -222,6 +222,10 @@ bool summary_print(sqlite3 *database, const char *database_path, const char *typ
         terminal_say(STYLE_PLAIN, REPORT_NARROWED, narrowing);
 
     const char *next = has_functions ? print_times(database, hooks_share, has_crash, error) : NULL;
+    if (!has_functions && query_value(database, "SELECT count(*) FROM probes", error) > 0)
+        next = "probes";
+    else if (!has_functions && query_value(database, "SELECT count(*) FROM marks", error) > 0)
+        next = "replay";
     print_anomalies(database, error);
     g_autofree char *file = text_shell_word(typed_path);
     bool is_default = strcmp(typed_path, REPORT_DEFAULT_TRACE) == 0;

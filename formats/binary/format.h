@@ -235,6 +235,8 @@ enum trace_state {
     TRACE_STATE_BLOCKED,
     TRACE_STATE_PREEMPTED,
     TRACE_STATE_UNKNOWN, /* its switches were lost */
+    /* The end of such a stretch, as long as the thread's CPU clock says that it ran within it. */
+    TRACE_STATE_WORKED,
     TRACE_STATES,
 };
 

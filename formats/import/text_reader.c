@@ -164,7 +164,7 @@ static bool read_note(const struct text_reader *reader, char *rest, struct note 
             if (g_ascii_strcasecmp(rest, state_name((enum trace_state)note->value)) == 0)
                 return true;
         return text_reader_reject(reader, error, rest,
-                                  "is not running, blocked, preempted, unknown or none");
+                                  "is not running, blocked, preempted, unknown, worked or none");
     }
     const char *word = trace_note_has_value(note->kind) ? text_take_word(&rest) : "0";
     if (!g_ascii_string_to_signed(word, 10, INT64_MIN, INT64_MAX, &note->value, NULL))

@@ -9,11 +9,16 @@ from harness.workspace import SUBJECTS
 MS = 1_000_000
 
 
-def record(workspace, *arguments, **options):
+def record_only(workspace, *arguments, **options):
     result = workspace.tranalyze("record", *arguments, **options)
     if "off the CPU is not measured: the system forbids it" in result.stderr:
         pytest.skip("perf events are forbidden here")
     assert result.stderr == ""
+    return result
+
+
+def record(workspace, *arguments, **options):
+    record_only(workspace, *arguments, **options)
     return workspace.analyze()
 
 
@@ -83,6 +88,15 @@ def test_a_kill_leaves_the_last_stretch_unknown(workspace):
     assert database.anomalies()["unmeasured"] >= 1
     assert database.value(
         "SELECT self_ns - off_cpu_ns < 0.5 * self_ns FROM function_stats WHERE name = 'idle'")
+
+
+def test_lost_switches_leave_the_time_on_the_cpu_right(workspace):
+    program = workspace.compile(SUBJECTS / "naps.c", mode="preload")
+    cpu_ns = 1000 * int(record_only(workspace, "--off-cpu", program, "storm").stdout)
+    database = workspace.analyze()
+    assert database.anomalies()["unmeasured"] == 1
+    assert database.value("SELECT self_ns - off_cpu_ns FROM function_stats WHERE name = 'storm'") \
+        == pytest.approx(cpu_ns, rel=0.1)
 
 
 def test_says_when_perf_events_are_forbidden(workspace):

@@ -1,7 +1,9 @@
 /* Sleeps and spins among many short calls, in a parent and its child, under a timer's signals.
- * With an argument, it then sleeps in a second thread and is killed. */
+ * With the argument "kill", it then sleeps in a second thread and is killed; with "storm", it
+ * only switches more often in one call than the kernel can hold, and then works. */
 #include <pthread.h>
 #include <signal.h>
+#include <stdio.h>
 #include <sys/time.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -14,6 +16,7 @@ enum {
     ROUNDS = 100,
     NAP_NS = 1000000,
     STEPS = 3000,
+    STORM_NAPS = 10000,
 };
 
 static volatile int steps;
@@ -41,9 +44,19 @@ static void *idle(void *unused)
     return unused;
 }
 
+static KEPT int storm(void)
+{
+    for (int i = 0; i < STORM_NAPS; i++)
+        usleep(1);
+    for (clock_t start = clock(); clock() - start < CLOCKS_PER_SEC / 2;)
+        continue;
+    return printf("%ld\n", (long)clock()) < 0;
+}
+
 int main(int count, char **arguments)
 {
-    (void)arguments;
+    if (count > 1 && *arguments[1] == 's')
+        return storm();
     step();
     pid_t child = fork();
     (void)signal(SIGALRM, on_timer);
