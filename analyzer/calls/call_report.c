@@ -37,12 +37,10 @@ void call_report_bind(sqlite3_stmt *row, const struct trace_input *input, const 
             sqlite3_bind_text(row, column + 1,
                               label ? label : trace_input_function(input, call->function_id)->name,
                               -1, SQLITE_STATIC);
-        else if (label && !is_of_marks(call_column_at(column)))
+        else if (value == UNKNOWN || (label && !is_of_marks(call_column_at(column))))
             sqlite3_bind_null(row, column + 1);
         else if (call_column_at(column) == CALL_ENDED)
             sqlite3_bind_text(row, column + 1, ended_name((enum ended)value), -1, SQLITE_STATIC);
-        else if (value == UNKNOWN)
-            sqlite3_bind_null(row, column + 1);
         else
             sqlite3_bind_int64(row, column + 1, value);
     }
