@@ -206,3 +206,10 @@ def test_says_when_nothing_passes(workspace):
 @pytest.mark.parametrize("option", ["--min-time=5", "--last=0", "--last=many"])
 def test_a_wrong_value_is_a_usage_error(workspace, option):
     assert option.split("=")[0] in workspace.tranalyze("replay", option, status=2).stderr
+
+
+def test_a_child_that_ends_early_has_its_parents_unit(workspace):
+    workspace.write("fork.txt", "process a pid=1\nprocess b pid=2\nthread 1 process=a\n"
+                    "thread 2 process=b\n0 1 enter f\n5000000 1 leave f\n"
+                    "400000 2 enter f\n400100 2 leave f\n")
+    assert " 0.400ms " in workspace.tranalyze("replay", "fork.txt").stdout

@@ -124,10 +124,32 @@ def test_a_deep_recursion_takes_no_quadratic_time(workspace):
 
 def test_on_a_recorded_trace_it_agrees_with_the_totals(workspace):
     busy_program.trace(workspace, rounds=20_000)
-    [row] = slow(workspace, "middle", "-n", 1)
+    [row] = slow(workspace, "middle", "-n", 1, "--raw")
     assert [(row["duration_ns"] - row["gap_ns"], row["start_ns"])] == workspace.database().rows(
         "SELECT max_ns, max_at_ns FROM function_stats WHERE name = 'middle'")
     assert row["stack"].endswith("work;batch;middle") and row["cause"].startswith("middle")
+
+
+def test_a_call_of_many_tiny_ones_is_not_blamed_for_their_hooks(workspace):
+    crowded = "".join(f"{at} 1 enter tiny\n{at + 11} 1 leave tiny\n" for at in range(10, 2110, 21))
+    workspace.write("hooks.txt",
+                    "trace hook_samples=50 hook_inside_ns=10 hook_outside_ns=10\n"
+                    f"0 1 enter handle\n{crowded}2210 1 leave handle\n"
+                    + "".join(f"{at} 1 enter handle\n{at + time} 1 leave handle\n" for at, time in
+                              [(3000, 1010), (5000, 50), (6000, 50), (7000, 50)]))
+    for options, times in [([], [1000, 200]), (["--depth=1"], [1000, 200]),
+                           (["--raw"], [2210, 1010])]:
+        rows = slow(workspace, "handle", "-n", 2, "hooks.txt", *options)
+        assert [row["time_ns"] for row in rows] == times
+    text = workspace.tranalyze("slow", "handle", "hooks.txt").stdout
+    assert "1. 1.00 us, 25 times" in text and "2. 200 ns?" in text and "+100 ns?" in text
+    assert text.count("? is unresolved") == 1
+    assert "as recorded" in workspace.tranalyze("replay", "hooks.txt").stdout
+
+
+def test_a_long_pause_of_the_tracer_is_named(workspace):
+    workspace.write("gap.txt", "0 1 enter f\n10 1 gap\n500 1 resume\n510 1 leave f\n")
+    assert "490 ns of the tracer's pauses" in workspace.tranalyze("slow", "f", "gap.txt").stdout
 
 
 def test_wrong_usage(server):

@@ -48,7 +48,9 @@ static GArray *link_rows(const GArray *rows)
                               .function = (uint32_t)row->function_id,
                               .calls = row->calls,
                               .total_ns = row->total_ns,
-                              .self_ns = row->self_ns};
+                              .self_ns = row->self_ns,
+                              .total_overhead_ns = row->total_overhead_ns,
+                              .overhead_ns = row->overhead_ns};
         const struct path_row *parent =
             bsearch(&(struct path_row){.id = row->parent_id}, first, i, sizeof *first, by_id);
         if (parent) {
@@ -76,7 +78,8 @@ static GArray *sum_paths(const struct trace_input *input, const struct call *cal
     return link_rows(rows);
 }
 
-GArray *call_paths_within(const struct trace_input *input, const struct call *call, GError **error)
+GArray *call_paths_within(const struct trace_input *input, const struct correction *correction,
+                          const struct call *call, GError **error)
 {
     struct narrowing narrowing = input->narrowing ? *input->narrowing : (struct narrowing){0};
     narrowing.only_under = true;
@@ -86,7 +89,15 @@ GArray *call_paths_within(const struct trace_input *input, const struct call *ca
     g_autoptr(GArray) paths = sum_paths(input, call, narrowing, false, error);
     if (paths && paths->len == 0)
         error_fail(error, "%s: it changed while it was being read; try again", input->source->path);
-    return *error ? NULL : g_steal_pointer(&paths);
+    if (!paths || *error)
+        return NULL;
+    for (guint i = 0; i < paths->len; i++) {
+        struct path *path = &g_array_index(paths, struct path, i);
+        path->total_ns = correction_net_ns(correction, path->total_ns, path->total_overhead_ns);
+        path->self_ns =
+            MIN(correction_net_ns(correction, path->self_ns, path->overhead_ns), path->total_ns);
+    }
+    return g_steal_pointer(&paths);
 }
 
 /* The options that chose the call do not limit what is shown of the others. */

@@ -12,7 +12,8 @@ struct trace_input *call_report_open(struct report *report, const char *path, GE
         return NULL;
     if (!report->trace_path)
         report_note(report, "The trace is gone, so this is from kept_calls: the calls that the "
-                            "caps left out are missing, and their time is their callers' own.");
+                            "caps left out are missing, and their time is their callers' own. "
+                            "Times include the hooks.");
     return trace_input_open(report->database, report->catalog, report->trace_path,
                             &report->selection, error);
 }
@@ -71,8 +72,11 @@ struct number_text call_report_moment(const struct catalog *catalog, int64_t thr
         NS_PER_MS = 1000000
     };
     const struct thread *thread = catalog_thread(catalog, (uint32_t)thread_id);
+    /* The first process is asked too, so that an early child does not get a unit of its own. */
+    int64_t end_ns =
+        MAX(catalog_process(catalog, thread->process)->end_ns, catalog_process(catalog, 1)->end_ns);
     struct number_text moment;
-    if (catalog_process(catalog, thread->process)->end_ns < NS_PER_MS)
+    if (end_ns < NS_PER_MS)
         g_snprintf(moment.text, sizeof moment.text, "%" PRId64 "ns", at_ns);
     else
         g_snprintf(moment.text, sizeof moment.text, "%" PRId64 ".%03" PRId64 "ms",

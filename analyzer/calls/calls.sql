@@ -31,6 +31,7 @@ SELECT ? AS id, ? AS thread_id, ? AS parent_id, ? AS function_id, ? AS name, ? A
 -- query: slow row
 SELECT ? AS id, ? AS thread_id, ? AS parent_id, ? AS function_id, ? AS name, ? AS depth,
        ? AS start_ns, ? AS duration_ns, ? AS gap_ns, ? AS self_ns, ? AS ended,
+       :time_ns AS time_ns, :overhead_ns AS overhead_ns,
        :stack AS stack, :median_id AS median_id, :median_ns AS median_ns,
        :cause AS cause, :cause_extra_ns AS cause_extra_ns,
        :other_thread_id AS other_thread_id, :other_path AS other_path, :other_ns AS other_ns,

@@ -148,12 +148,13 @@ static uint32_t find_holder(const struct catalog *catalog, const struct call *ca
 }
 
 bool explanation_find(struct explanation *explanation, const struct trace_input *input,
-                      const struct call *call, const GArray *usual, GError **error)
+                      const struct correction *correction, const struct call *call,
+                      const GArray *usual, GError **error)
 {
     *explanation = (struct explanation){
         .causes = g_array_new(FALSE, FALSE, sizeof(struct cause)),
         .bystanders = g_array_new(FALSE, FALSE, sizeof(struct bystander)),
-        .paths_within = call_paths_within(input, call, error),
+        .paths_within = call_paths_within(input, correction, call, error),
     };
     if (*error)
         return false;

@@ -32,7 +32,8 @@ typedef struct explanation {
 
 /* `usual` is from call_paths_within for the median call. With NULL, all time is extra. */
 bool explanation_find(struct explanation *explanation, const struct trace_input *input,
-                      const struct call *call, const GArray *usual, GError **error);
+                      const struct correction *correction, const struct call *call,
+                      const GArray *usual, GError **error);
 void explanation_clear(struct explanation *explanation);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Explanation, explanation_clear)
 

@@ -22,18 +22,33 @@ enum {
 struct baseline {
     int64_t function_id;
     int64_t calls;
-    int64_t median_ns;
+    int64_t median_ns, median_overhead_ns;
     int64_t median_id; /* UNKNOWN with the trace gone: kept calls are no fair sample */
     GArray *paths;     /* of the median call; NULL until needed */
 };
 
 struct entry {
     const struct trace_input *input;
+    const struct correction *correction;
     const struct slow_call *slow;
     const struct baseline *baseline;
     bool is_compared; /* with the median call */
     struct explanation explanation;
+    bool *has_unresolved; /* anywhere in the report */
 };
+
+/* A corrected time, or a difference of two, with a mark if it is within its error. */
+static struct number_text show_time(const struct entry *entry, const char *sign, int64_t net_ns,
+                                    int64_t overhead_ns)
+{
+    bool is_unresolved =
+        correction_is_unresolved(entry->correction, net_ns + overhead_ns, overhead_ns);
+    struct number_text shown;
+    g_snprintf(shown.text, sizeof shown.text, "%s%s%s", sign, text_duration(net_ns).text,
+               is_unresolved ? "?" : "");
+    *entry->has_unresolved |= is_unresolved;
+    return shown;
+}
 
 static GPtrArray *names_of_stack(const struct entry *entry)
 {
@@ -92,7 +107,9 @@ static void bind_row(const struct entry *entry, sqlite3_stmt *row)
     g_autofree char *stack = join_all(names_of_stack(entry));
     g_autofree char *cause_path = join_all(names_of_path(entry, NULL, cause->path));
     g_autofree char *other_path = other ? join_all(names_of_path(entry, NULL, other)) : NULL;
-    call_report_bind(row, entry->input, &entry->slow->call);
+    call_report_bind(row, entry->input, &entry->slow->timed.call);
+    query_bind_integer(row, ":time_ns", entry->slow->timed.net_ns);
+    query_bind_integer(row, ":overhead_ns", entry->slow->timed.overhead_ns);
     query_bind_text(row, ":stack", stack);
     query_bind_integer(row, ":median_id", entry->baseline->median_id);
     query_bind_integer(row, ":median_ns", entry->baseline->median_ns);
@@ -113,11 +130,13 @@ static void bind_row(const struct entry *entry, sqlite3_stmt *row)
 
 static void print_title(const struct entry *entry, guint rank)
 {
-    const struct call *call = &entry->slow->call;
+    const struct timed_call *timed = &entry->slow->timed;
+    const struct call *call = &timed->call;
     const struct catalog *catalog = entry->input->catalog;
     g_autofree char *thread = call_report_thread(catalog, call->thread_id);
-    g_autoptr(GString) title = g_string_new(text_duration(call_busy_ns(call)).text);
-    double times = (double)call_busy_ns(call) / (double)entry->baseline->median_ns;
+    g_autoptr(GString) title =
+        g_string_new(show_time(entry, "", timed->net_ns, timed->overhead_ns).text);
+    double times = (double)timed->net_ns / (double)entry->baseline->median_ns;
     if (entry->baseline->median_ns > 0 && times >= 10)
         g_string_append_printf(title, ", %s times the median", text_count((int64_t)times).text);
     else if (entry->baseline->median_ns > 0 && times >= 1.1)
@@ -128,6 +147,10 @@ static void print_title(const struct entry *entry, guint rank)
                  call_report_moment(catalog, call->thread_id, call->start_ns).text, thread);
     g_autofree char *stack = join_ends(names_of_stack(entry), STACK_HEAD, STACK_TAIL);
     terminal_say(STYLE_PLAIN, "   %s", stack);
+    /* Or else the other threads would seem to have run for longer than the call lasted. */
+    if (call->gap_ns > call_busy_ns(call) / 10)
+        terminal_say(STYLE_DIM, "   and %s of the tracer's pauses, which are not counted",
+                     text_duration(call->gap_ns).text);
 }
 
 static void print_states(const struct circumstances *found)
@@ -172,11 +195,14 @@ static void append_cell(GString *line, const char *cell)
                            "", cell);
 }
 
-static void append_extra(GString *line, int64_t extra_ns)
+static void append_time(const struct entry *entry, GString *line, int64_t net_ns,
+                        int64_t overhead_ns)
 {
-    g_autofree char *cell =
-        g_strconcat(extra_ns < 0 ? "-" : "+", text_duration(ABS(extra_ns)).text, NULL);
-    append_cell(line, extra_ns ? cell : "0");
+    const char *sign = net_ns < 0 ? "-" : entry->is_compared ? "+" : "";
+    if (entry->is_compared && net_ns == 0)
+        append_cell(line, "0");
+    else
+        append_cell(line, show_time(entry, sign, ABS(net_ns), ABS(overhead_ns)).text);
 }
 
 static void print_line(GString *line, enum style style, const char *last_cell)
@@ -202,16 +228,14 @@ static void print_causes(const struct entry *entry)
 
     for (guint i = 0; i < entry->explanation.causes->len; i++) {
         const struct cause *cause = &g_array_index(entry->explanation.causes, struct cause, i);
-        if (entry->is_compared) {
-            append_extra(line, cause_extra_ns(cause));
-            append_extra(line, cause_own_extra_ns(cause));
-        } else {
-            append_cell(line, text_duration(cause->path->total_ns).text);
-            append_cell(line, text_duration(cause->path->self_ns).text);
-        }
+        const struct path *usual = cause->usual ? cause->usual : &(struct path){0};
+        append_time(entry, line, cause_extra_ns(cause),
+                    cause->path->total_overhead_ns - usual->total_overhead_ns);
+        append_time(entry, line, cause_own_extra_ns(cause),
+                    cause->path->overhead_ns - usual->overhead_ns);
         append_cell(line, text_count(cause->path->calls).text);
         if (entry->is_compared)
-            append_cell(line, text_count(cause->usual ? cause->usual->calls : 0).text);
+            append_cell(line, text_count(usual->calls).text);
         g_string_append_printf(line, "%*s", 2 * (int)cause->level, "");
         g_autofree char *where =
             join_ends(names_of_path(entry, cause->above, cause->path), PATH_HEAD, PATH_TAIL);
@@ -246,14 +270,16 @@ static void print_bystanders(const struct entry *entry)
         terminal_say(STYLE_DIM, "   other threads, not shown: %zu", unshown);
 }
 
-static void print_baseline(const struct trace_input *input, const struct baseline *baseline)
+static void print_baseline(const struct entry *entry)
 {
-    const char *signature = trace_input_function(input, baseline->function_id)->signature;
+    const struct baseline *baseline = entry->baseline;
+    const char *signature = trace_input_function(entry->input, baseline->function_id)->signature;
     if (baseline->calls == 1)
         terminal_say(STYLE_PLAIN, "%s: 1 call", signature);
     else if (baseline->median_ns != UNKNOWN)
         terminal_say(STYLE_PLAIN, "%s: %s calls, median %s", signature,
-                     text_count(baseline->calls).text, text_duration(baseline->median_ns).text);
+                     text_count(baseline->calls).text,
+                     show_time(entry, "", baseline->median_ns, baseline->median_overhead_ns).text);
     else
         terminal_say(STYLE_PLAIN, "%s", signature);
 }
@@ -261,8 +287,9 @@ static void print_baseline(const struct trace_input *input, const struct baselin
 static void find_baseline(struct baseline *baseline, const struct trace_input *input,
                           const struct slow_call *slow, GError **error)
 {
-    *baseline = (struct baseline){slow->call.function_id, (int64_t)slow->calls,
-                                  call_busy_ns(&slow->median), slow->median.id, NULL};
+    *baseline =
+        (struct baseline){slow->timed.call.function_id, (int64_t)slow->calls, slow->median.net_ns,
+                          slow->median.overhead_ns,     slow->median.call.id, NULL};
     if (!input->is_kept_calls)
         return;
     g_autoptr(sqlite3_stmt) stored = call_report_row(input, "median", error);
@@ -283,25 +310,31 @@ static bool explain(struct entry *entry, struct baseline *baseline, GError **err
 {
     const struct slow_call *slow = entry->slow;
     entry->baseline = baseline;
-    entry->is_compared =
-        baseline->median_id != UNKNOWN && call_busy_ns(&slow->call) > baseline->median_ns;
+    entry->is_compared = baseline->median_id != UNKNOWN && slow->timed.net_ns > baseline->median_ns;
     if (entry->is_compared && !baseline->paths)
-        baseline->paths = call_paths_within(entry->input, &slow->median, error);
-    return !*error && explanation_find(&entry->explanation, entry->input, &slow->call,
-                                       entry->is_compared ? baseline->paths : NULL, error);
+        baseline->paths =
+            call_paths_within(entry->input, entry->correction, &slow->median.call, error);
+    return !*error &&
+           explanation_find(&entry->explanation, entry->input, entry->correction, &slow->timed.call,
+                            entry->is_compared ? baseline->paths : NULL, error);
 }
 
-bool slow_report_print(const struct trace_input *input, const GArray *calls,
-                       enum table_format format, GError **error)
+bool slow_report_print(const struct trace_input *input, const struct correction *correction,
+                       const GArray *calls, enum table_format format, GError **error)
 {
     g_autoptr(GHashTable) baselines =
         g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, free_baseline);
     g_autoptr(sqlite3_stmt) row = call_report_row(input, "slow row", error);
     struct table_stream *stream = row && format != TABLE_TEXT ? table_begin(row, format) : NULL;
     int64_t function_id = 0;
+    bool has_unresolved = false;
     for (guint i = 0; i < calls->len && !*error && !ferror(stdout); i++) {
-        struct entry entry = {.input = input, .slow = &g_array_index(calls, struct slow_call, i)};
-        struct baseline *baseline = g_hash_table_lookup(baselines, &entry.slow->call.function_id);
+        struct entry entry = {.input = input,
+                              .correction = correction,
+                              .has_unresolved = &has_unresolved,
+                              .slow = &g_array_index(calls, struct slow_call, i)};
+        struct baseline *baseline =
+            g_hash_table_lookup(baselines, &entry.slow->timed.call.function_id);
         if (!baseline) {
             baseline = g_new(struct baseline, 1);
             find_baseline(baseline, input, entry.slow, error);
@@ -314,7 +347,7 @@ bool slow_report_print(const struct trace_input *input, const GArray *calls,
         } else if (!*error) {
             if (baseline->function_id != function_id) {
                 fputs(i ? "\n" : "", stdout);
-                print_baseline(input, baseline);
+                print_baseline(&entry);
             }
             function_id = baseline->function_id;
             putchar('\n');
@@ -325,6 +358,8 @@ bool slow_report_print(const struct trace_input *input, const GArray *calls,
         }
         explanation_clear(&entry.explanation);
     }
+    if (has_unresolved)
+        terminal_say(STYLE_DIM, CORRECTION_MARK_EXPLAINED);
     if (stream)
         table_end(stream, !*error);
     return !*error;

@@ -6,7 +6,7 @@
 #include "analyzer/report/table.h"
 
 /* `calls` is from slowest_find. */
-bool slow_report_print(const struct trace_input *input, const GArray *calls,
-                       enum table_format format, GError **error);
+bool slow_report_print(const struct trace_input *input, const struct correction *correction,
+                       const GArray *calls, enum table_format format, GError **error);
 
 #endif

@@ -13,7 +13,7 @@ enum {
 
 struct bucket {
     uint64_t calls;
-    struct call example;
+    struct timed_call example;
 };
 
 struct durations {
@@ -21,9 +21,16 @@ struct durations {
     struct bucket *octaves[OCTAVES];
 };
 
+struct counted_frame {
+    struct frame frame;
+    int64_t descendants;
+};
+
 struct search {
     struct sink sink;
     const struct catalog *catalog;
+    const struct correction *correction;
+    struct hook_cost hook_cost;
     struct durations **durations; /* by function; NULL for those not asked for */
     uint32_t functions;
     GArray *longest; /* up to twice `count`, so that sorting is rare */
@@ -33,10 +40,11 @@ struct search {
 
 static int by_length(gconstpointer left_call, gconstpointer right_call)
 {
-    const struct call *left = left_call, *right = right_call;
-    if (call_busy_ns(left) != call_busy_ns(right))
-        return call_busy_ns(left) < call_busy_ns(right) ? 1 : -1;
-    return (left->start_ns > right->start_ns) - (left->start_ns < right->start_ns);
+    const struct timed_call *left = left_call, *right = right_call;
+    if (left->net_ns != right->net_ns)
+        return left->net_ns < right->net_ns ? 1 : -1;
+    return (left->call.start_ns > right->call.start_ns) -
+           (left->call.start_ns < right->call.start_ns);
 }
 
 static void keep_longest(struct search *search)
@@ -46,14 +54,14 @@ static void keep_longest(struct search *search)
         return;
     g_array_set_size(search->longest, (guint)search->count);
     search->least_ns =
-        call_busy_ns(&g_array_index(search->longest, struct slow_call, search->count - 1).call) + 1;
+        g_array_index(search->longest, struct slow_call, search->count - 1).timed.net_ns + 1;
 }
 
 static void note_long_call(struct search *search, const struct stack *stack,
-                           const struct call *call)
+                           const struct timed_call *timed)
 {
-    struct slow_call slow = {.call = *call};
-    size_t height = (size_t)call->depth + 1;
+    struct slow_call slow = {.timed = *timed};
+    size_t height = (size_t)timed->call.depth + 1;
     for (size_t place = 1; place <= height; place++) {
         bool is_cut = place == SLOW_FRAMES_EACH_END + 1 && height > G_N_ELEMENTS(slow.stack);
         slow.stack[slow.stack_length++] =
@@ -66,15 +74,36 @@ static void note_long_call(struct search *search, const struct stack *stack,
         keep_longest(search);
 }
 
+static void begin(struct sink *sink G_GNUC_UNUSED, struct stack *stack, int64_t at_ns G_GNUC_UNUSED)
+{
+    ((struct counted_frame *)stack->bottom)->descendants = 0;
+}
+
+ALWAYS_INLINE void enter(struct sink *sink G_GNUC_UNUSED, struct stack *stack G_GNUC_UNUSED,
+                         struct frame *frame, struct frame *parent G_GNUC_UNUSED)
+{
+    ((struct counted_frame *)frame)->descendants = 0;
+}
+
+static void hidden(struct sink *sink G_GNUC_UNUSED, struct stack *stack)
+{
+    ((struct counted_frame *)stack->top)->descendants++;
+}
+
 ALWAYS_INLINE void leave(struct sink *sink, struct stack *stack, struct frame *frame,
                          struct frame *parent, int64_t busy_ns, enum ended ended)
 {
     struct search *search = (struct search *)sink;
+    int64_t calls = frame->origin != FRAME_INHERITED;
+    int64_t descendants = ((struct counted_frame *)frame)->descendants;
+    ((struct counted_frame *)parent)->descendants += calls + descendants;
     uint32_t function = catalog_site(search->catalog, frame->site)->function;
     struct durations *durations = function < search->functions ? search->durations[function] : NULL;
     if (!durations)
         return;
-    uint32_t number = histogram_bucket(busy_ns);
+    int64_t overhead_ns = hook_cost_within_ns(&search->hook_cost, calls, descendants);
+    int64_t net_ns = correction_net_ns(search->correction, busy_ns, overhead_ns);
+    uint32_t number = histogram_bucket(net_ns);
     struct bucket **octave = &durations->octaves[number / OCTAVE_BUCKETS];
     if (!*octave)
         *octave = g_new0(struct bucket, OCTAVE_BUCKETS);
@@ -83,19 +112,23 @@ ALWAYS_INLINE void leave(struct sink *sink, struct stack *stack, struct frame *f
     /* Replaced ever more rarely: the example is from well into the run, not a cold first call. */
     bool is_example = (bucket->calls & (bucket->calls + 1)) == 0;
     bucket->calls++;
-    if (!is_example && busy_ns < search->least_ns)
+    if (!is_example && net_ns < search->least_ns)
         return;
-    struct call call = call_of_frame(search->catalog, stack, frame, parent, busy_ns, ended);
+    struct timed_call timed = {call_of_frame(search->catalog, stack, frame, parent, busy_ns, ended),
+                               overhead_ns, net_ns};
     if (is_example)
-        bucket->example = call;
-    if (busy_ns >= search->least_ns)
-        note_long_call(search, stack, &call);
+        bucket->example = timed;
+    if (net_ns >= search->least_ns)
+        note_long_call(search, stack, &timed);
 }
 
 static void run_records(struct sink *sink, struct stack *stack, struct record_run *run);
 
 static const struct sink_type search_type = {
-    .frame_bytes = sizeof(struct frame),
+    .frame_bytes = sizeof(struct counted_frame),
+    .begin = begin,
+    .enter = enter,
+    .hidden = hidden,
     .leave = leave,
     .run_records = run_records,
 };
@@ -118,8 +151,8 @@ static void find_median(struct slow_call *slow, const struct durations *duration
     }
 }
 
-GArray *slowest_find(const struct trace_input *input, const GPtrArray *functions, size_t count,
-                     GError **error)
+GArray *slowest_find(const struct trace_input *input, const struct correction *correction,
+                     const GPtrArray *functions, size_t count, GError **error)
 {
     g_autofree struct durations *asked = g_new0(struct durations, functions->len);
     g_autofree struct durations **durations =
@@ -130,6 +163,8 @@ GArray *slowest_find(const struct trace_input *input, const GPtrArray *functions
     struct search search = {
         .sink = {&search_type},
         .catalog = input->catalog,
+        .correction = correction,
+        .hook_cost = input->source->hook_cost,
         .durations = durations,
         .functions = input->catalog->functions->len,
         .longest = longest,
@@ -139,7 +174,7 @@ GArray *slowest_find(const struct trace_input *input, const GPtrArray *functions
     keep_longest(&search);
     for (guint i = 0; i < longest->len; i++) {
         struct slow_call *slow = &g_array_index(longest, struct slow_call, i);
-        find_median(slow, durations[slow->call.function_id]);
+        find_median(slow, durations[slow->timed.call.function_id]);
     }
     for (guint i = 0; i < functions->len; i++) {
         for (size_t octave = 0; octave < OCTAVES; octave++)

@@ -67,6 +67,11 @@ static bool print_replay(const struct report *report, const struct trace_input *
     g_clear_pointer(&replay.fold, fold_finish);
     if (replay.stream)
         table_end(replay.stream, !*error);
+    const struct hook_cost *cost = &input->source->hook_cost;
+    if (replay.has_calls && !*error && report->format == TABLE_TEXT && cost->samples)
+        report_note(report,
+                    "Times are as recorded, with the hooks' %.0f ns a call; 'tree' takes that out.",
+                    cost->inside_ns + cost->outside_ns);
     if (!replay.has_calls && !*error)
         report_note(report, request.min_ns || input->narrowing ? "No call passes these options."
                                                                : "The trace has no calls.");

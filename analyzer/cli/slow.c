@@ -9,20 +9,28 @@ static bool print_slowest(const struct report *report, const struct trace_input 
 {
     g_autoptr(GPtrArray) functions = pattern_find_one(pattern, input->catalog, error);
     g_autoptr(GArray) calls =
-        functions ? slowest_find(input, functions, (size_t)count, error) : NULL;
+        functions ? slowest_find(input, &report->correction, functions, (size_t)count, error)
+                  : NULL;
     if (!calls)
         return false;
     if (calls->len == 0)
         report_note(report, "No call of %s %s.", pattern,
                     input->is_kept_calls ? "is among those kept" : "passes these options");
-    return slow_report_print(input, calls, report->format, error);
+    if (!slow_report_print(input, &report->correction, calls, report->format, error))
+        return false;
+    if (calls->len > 0 && report->format == TABLE_TEXT && report->correction.is_on)
+        report_note(report, "Times are without the hooks' %.0f ns a call; --raw leaves that in.",
+                    report->correction.call_ns);
+    return true;
 }
 
 static int run(const struct command *command, int argc, char **argv, GError **error)
 {
     int count = 3;
+    gboolean raw = FALSE;
     const GOptionEntry entries[] = {
         {"number", 'n', 0, G_OPTION_ARG_INT, &count, "Show so many calls (3)", "N"},
+        {"raw", 0, 0, G_OPTION_ARG_NONE, &raw, "Leave the hooks' cost in the times", NULL},
         {0},
     };
     g_auto(Report) report = {.is_table = true};
@@ -35,7 +43,11 @@ static int run(const struct command *command, int argc, char **argv, GError **er
         return ERROR_USAGE;
     }
     g_autoptr(TraceInput) input = call_report_open(&report, argc > 2 ? argv[2] : NULL, error);
-    return input && print_slowest(&report, input, argv[1], count, error) ? 0 : ERROR_FAILED;
+    if (!input)
+        return ERROR_FAILED;
+    /* A kept call does not tell how many calls were made within it. */
+    report.correction = correction_install(report.database, raw || input->is_kept_calls, error);
+    return !*error && print_slowest(&report, input, argv[1], count, error) ? 0 : ERROR_FAILED;
 }
 
 const struct command slow_command = {

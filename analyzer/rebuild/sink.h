@@ -77,6 +77,16 @@ static inline struct frame *stack_frame(const struct stack *stack, size_t height
     return (struct frame *)((char *)stack->bottom + height * stack->frame_bytes);
 }
 
+/* What the hooks add to the time of some calls. Their own fall partly inside them and partly
+ * in their callers, and their descendants' fall wholly inside. */
+static inline int64_t hook_cost_within_ns(const struct hook_cost *cost, int64_t calls,
+                                          int64_t descendants)
+{
+    double overhead_ns = (double)calls * cost->inside_ns +
+                         (double)descendants * (cost->inside_ns + cost->outside_ns);
+    return (int64_t)MIN(overhead_ns + 0.5, (double)SOURCE_MAX_NS);
+}
+
 /* The gaps within a frame so far. Its wall-clock duration is this plus `busy_ns`. */
 static inline int64_t frame_gap_ns(const struct stack *stack, const struct frame *frame)
 {

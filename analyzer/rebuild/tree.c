@@ -140,14 +140,11 @@ struct edge *tree_find_edge(struct tree *tree, struct forest *forest, const stru
     return find_twin(tree, edge, find_recursion(forest, stack, depth, edge->site));
 }
 
-/* As if nothing were called from it. A call's own hooks fall partly inside it
- * and partly in its caller, and its descendants' fall wholly inside. */
+/* As if nothing were called from it. */
 static struct sums sums_of_edge(const struct edge *edge, const struct hook_cost *cost)
 {
-    double overhead_ns = (double)edge->calls * cost->inside_ns +
-                         (double)edge->descendants * (cost->inside_ns + cost->outside_ns);
-    int64_t rounded_ns = (int64_t)MIN(overhead_ns + 0.5, (double)SOURCE_MAX_NS);
-    return (struct sums){edge->calls, edge->total_ns, edge->total_ns, rounded_ns, rounded_ns};
+    int64_t overhead_ns = hook_cost_within_ns(cost, edge->calls, edge->descendants);
+    return (struct sums){edge->calls, edge->total_ns, edge->total_ns, overhead_ns, overhead_ns};
 }
 
 static void take_out_child(struct sums *parent, const struct sums *child)

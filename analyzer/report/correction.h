@@ -4,6 +4,8 @@
 
 #include "analyzer/store/query.h"
 
+#define CORRECTION_MARK_EXPLAINED "? is unresolved: smaller than the error in the hooks' cost."
+
 struct correction {
     bool is_on;         /* false with --raw, and where the trace does not tell the cost */
     double call_ns;     /* what the hooks add to one call; 0 if unknown */

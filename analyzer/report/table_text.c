@@ -1,6 +1,7 @@
 /* Aligns rows. Widths come from the first rows, so that memory does not grow with the rest. */
 #include "analyzer/report/table_text.h"
 
+#include "analyzer/report/correction.h"
 #include "analyzer/report/terminal.h"
 #include "formats/text.h"
 
@@ -198,7 +199,7 @@ void table_print_text(sqlite3_stmt *statement, const struct table_column *column
         has_doubt |= layout.columns[i].has_doubt && layout.columns[i].is_shown;
     static bool is_explained;
     if (has_doubt && !is_explained)
-        terminal_say(STYLE_DIM, "? is unresolved: smaller than the error in the hooks' cost.");
+        terminal_say(STYLE_DIM, CORRECTION_MARK_EXPLAINED);
     is_explained |= has_doubt;
     g_free(layout.columns);
 }
