@@ -24,6 +24,7 @@ PKG_CHECK_MODULES([XXHASH], [libxxhash >= 0.8])
 PKG_CHECK_MODULES([GLIB], [glib-2.0 >= 2.68])
 PKG_CHECK_MODULES([SQLITE], [sqlite3 >= 3.38])
 PKG_CHECK_MODULES([DW], [libdw libelf zlib])
+PKG_CHECK_MODULES([ZSTD], [libzstd >= 1.4])
 PKG_CHECK_MODULES([JANSSON], [jansson >= 2.13])
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [],
     [AC_MSG_WARN([cmocka is missing, and "make check" needs it])])

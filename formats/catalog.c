@@ -57,6 +57,7 @@ struct catalog *catalog_new(void)
         .threads = list_new(),
         .announced_tests = g_array_new(false, false, sizeof(struct announced_test)),
         .anomalies = g_ptr_array_new(),
+        .packed_names = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref),
         .module_index = index_new(),
         .function_index = index_new(),
         .site_index = index_new(),
@@ -82,6 +83,7 @@ void catalog_free(struct catalog *catalog)
         g_hash_table_unref(indexes[i]);
     }
     g_array_unref(catalog->announced_tests);
+    g_ptr_array_unref(catalog->packed_names);
     g_string_chunk_free(catalog->texts);
     g_free(catalog);
 }
@@ -157,6 +159,12 @@ struct thread *catalog_add_thread(struct catalog *catalog, uint32_t process, uin
     };
     return intern(catalog->thread_index, catalog->threads, (struct key){{process, stack}}, &fresh,
                   sizeof fresh);
+}
+
+void catalog_add_packed_names(struct catalog *catalog, GBytes *names)
+{
+    if (!g_ptr_array_find_with_equal_func(catalog->packed_names, names, g_bytes_equal, NULL))
+        g_ptr_array_add(catalog->packed_names, g_bytes_ref(names));
 }
 
 void catalog_note(struct catalog *catalog, enum anomaly_kind kind, uint32_t thread, int64_t count,

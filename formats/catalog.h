@@ -141,7 +141,8 @@ struct catalog {
     GPtrArray *modules, *functions, *sites, *processes, *threads;
     GPtrArray *anomalies; /* from 0, in the order first noted */
     GArray *announced_tests;
-    bool muted; /* set while a source is read ahead: anomalies are not noted */
+    GPtrArray *packed_names; /* the body of each packed trace's names block */
+    bool muted;              /* set while a source is read ahead: anomalies are not noted */
 
     GHashTable *module_index, *function_index, *site_index, *process_index, *thread_index;
     GHashTable *anomaly_index;
@@ -165,6 +166,8 @@ struct site *catalog_add_site(struct catalog *catalog, uint32_t function, struct
                               struct place hook_place);
 struct process *catalog_add_process(struct catalog *catalog, uint64_t run_id, uint32_t image);
 struct thread *catalog_add_thread(struct catalog *catalog, uint32_t process, uint64_t stack);
+
+void catalog_add_packed_names(struct catalog *catalog, GBytes *names);
 
 /* Adds `count` to the anomaly of that kind, thread and detail. */
 void catalog_note(struct catalog *catalog, enum anomaly_kind kind, uint32_t thread, int64_t count,

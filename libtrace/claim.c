@@ -163,21 +163,6 @@ static const char *outcome_text(long outcome)
     }
 }
 
-/* trace.bin becomes trace.PID.bin. */
-static void name_by_pid(struct line *path, const struct line *wanted)
-{
-    size_t stem = wanted->length;
-    for (size_t i = wanted->length; i > 1 && wanted->text[i - 1] != '/'; i--) {
-        if (wanted->text[i - 1] == '.' && wanted->text[i - 2] != '/') {
-            stem = i - 1;
-            break;
-        }
-    }
-    line_set(path, "%s", wanted->text);
-    path->length = stem;
-    line_add(path, ".%lu%s", (unsigned long)KERNEL(getpid), wanted->text + stem);
-}
-
 bool output_create(struct output *output, const struct settings *settings, struct line *message)
 {
     const char *wanted = settings->output.text;
@@ -185,7 +170,7 @@ bool output_create(struct output *output, const struct settings *settings, struc
     line_set(&output->path, "%s", wanted);
     long outcome = claim(output, settings);
     if (outcome > CLAIMED && outcome != NOT_REGULAR) {
-        name_by_pid(&output->path, &settings->output);
+        line_set_numbered(&output->path, &settings->output, (unsigned long)KERNEL(getpid));
         line_set(message, "%s: %s; recording to %s", wanted, outcome_text(outcome),
                  output->path.text);
         outcome = claim(output, settings);

@@ -125,3 +125,17 @@ const char *line_number(const char *text, unsigned base, uint64_t *value)
         *value = *value * base + digit;
     }
 }
+
+void line_set_numbered(struct line *path, const struct line *wanted, unsigned long number)
+{
+    size_t stem = wanted->length;
+    for (size_t i = wanted->length; i > 1 && wanted->text[i - 1] != '/'; i--) {
+        if (wanted->text[i - 1] == '.' && wanted->text[i - 2] != '/') {
+            stem = i - 1;
+            break;
+        }
+    }
+    line_set(path, "%s", wanted->text);
+    path->length = stem;
+    line_add(path, ".%lu%s", number, wanted->text + stem);
+}

@@ -21,6 +21,8 @@ const char *line_set(struct line *line, const char *format, ...)
 const char *line_add(struct line *line, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 void line_add_byte(struct line *line, char byte);
+/* From trace.bin, makes trace.NUMBER.bin. */
+void line_set_numbered(struct line *path, const struct line *wanted, unsigned long number);
 
 /* Puts the target of a symbolic link in `line`, which may hold the link's own path. */
 bool line_read_link(struct line *line, const char *path);

@@ -31,17 +31,31 @@ static int32_t launcher_rank(char *const *environment)
     return -1;
 }
 
+/* Ranks must not share a file, so x.bin becomes x.RANK.bin. A batch script has rank 0, and
+ * keeps the name that it asked for. */
+static void add_rank(struct settings *settings)
+{
+    static struct line plain;
+    if (settings->rank <= 0 && !settings->is_launched)
+        return;
+    line_set(&plain, "%s", settings->output.text);
+    line_set_numbered(&settings->output, &plain, (unsigned long)settings->rank);
+}
+
 static bool expand_output(struct settings *settings, const char *pattern, struct line *problem)
 {
     static struct utsname system;
     struct line *output = &settings->output;
+    bool is_own = false;
     output->length = 0;
     for (const char *at = pattern; *at; at++) {
         if (*at != '%' || *++at == '%') {
             line_add_byte(output, *at);
         } else if (*at == 'p') {
+            is_own = true;
             line_add(output, "%lu", (unsigned long)KERNEL(getpid));
         } else if (*at == 'r') {
+            is_own = true;
             line_add(output, "%lu", settings->rank < 0 ? 0UL : (unsigned long)settings->rank);
         } else if (*at == 'h') {
             KERNEL(uname, &system);
@@ -52,19 +66,26 @@ static bool expand_output(struct settings *settings, const char *pattern, struct
             return false;
         }
     }
+    if (!is_own)
+        add_rank(settings);
     return true;
 }
 
-/* The value is "RUN:HASH:PATH". One that is not ours, or is for another output, joins nothing. */
+/* The value is "RUN:HASH:RANK:PATH", with the rank plus one. One that is not ours, or is for
+ * another output or rank, joins nothing. */
 static void read_run(struct settings *settings, const char *text)
 {
     uint64_t run_id;
     uint64_t hash;
+    uint64_t rank;
+    settings->is_launched = false;
     settings->run_id = 0;
     if (!text || *(text = line_number(text, 16, &run_id)) != ':' ||
-        *(text = line_number(text + 1, 16, &hash)) != ':')
+        *(text = line_number(text + 1, 16, &hash)) != ':' ||
+        *(text = line_number(text + 1, 16, &rank)) != ':')
         return;
-    if (settings->output_hash == 0 || settings->output_hash == hash) {
+    settings->is_launched = settings->rank >= 0 && rank != (uint64_t)settings->rank + 1;
+    if (!settings->is_launched && (settings->output_hash == 0 || settings->output_hash == hash)) {
         settings->run_id = run_id;
         settings->run_path = text + 1;
     }
@@ -112,5 +133,5 @@ bool settings_read(struct settings *settings, char *const *environment, struct l
 void settings_describe_run(const struct settings *settings, uint64_t run_id, const char *path,
                            struct line *variable)
 {
-    line_set(variable, SETTINGS_RUN "=%lx:%lx:%s", run_id, settings->output_hash, path);
+    line_set(variable, SETTINGS_RUN "=%lx:%lx:%lx:%s", run_id, settings->output_hash, (uint64_t)settings->rank + 1, path);
 }

@@ -17,6 +17,7 @@ struct settings {
     /* A descendant joins the run only while it asks for the same output. */
     uint64_t output_hash;
     struct line output;   /* with the placeholders filled in */
+    bool is_launched;     /* as a rank, by a process of another rank's run or of no rank's */
     uint64_t run_id;      /* of the run to join, or 0 */
     const char *run_path; /* its file */
 };

@@ -28,6 +28,7 @@
     ROW(html) \
     ROW(export) \
     ROW(record) \
+    ROW(pack) \
     ROW(dump) \
     ROW(check) \
     /* end */

@@ -210,6 +210,18 @@ static const char *why_nothing(const char *program)
     return "it ran no instrumented function; build it with -finstrument-functions";
 }
 
+/* Whether the program was a launcher, whose ranks have traces of their own. */
+static bool has_launched_ranks(const struct trace_header *header)
+{
+    static struct settings first;
+    static struct line problem;
+    g_auto(GStrv) environment = g_environ_setenv(g_get_environ(), "PMI_RANK", "0", true);
+    struct stat status;
+    return settings_read(&first, environment, &problem) && first.is_launched &&
+           stat(first.output.text, &status) == 0 &&
+           (uint64_t)status.st_mtime + 1 >= header->start_realtime_ns / 1000000000;
+}
+
 static int run_record(const struct command *command, int argc, char **argv, GError **error)
 {
     static struct settings settings;
@@ -254,9 +266,9 @@ static int run_record(const struct command *command, int argc, char **argv, GErr
         terminal_warn("%s: cannot run it: %s", argv[1], g_strerror(cause));
         return cause == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN;
     }
-    if (is_empty)
+    if (is_empty && !has_launched_ranks(output.header))
         terminal_warn("%s: nothing was recorded: %s", argv[1], why_nothing(argv[1]));
-    else if (output.header)
+    else if (!is_empty && output.header)
         write_end(&output, child, status);
     return end_like(status);
 }

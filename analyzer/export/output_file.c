@@ -88,6 +88,13 @@ bool output_file_open(struct output_file *file, const char *path, const struct r
     if (is_stdout || (exists && is_same_file(&status, "/dev/stdout")))
         return adopt(file, dup(STDOUT_FILENO), error);
 
+    return output_file_begin(file, path, mode, error);
+}
+
+bool output_file_begin(struct output_file *file, const char *path, mode_t mode, GError **error)
+{
+    bool exists = g_file_test(path, G_FILE_TEST_EXISTS);
+    file->name = path;
     /* A link stays a link. */
     file->target = exists ? realpath(path, NULL) : g_strdup(path);
     if (!file->target || (exists && access(path, W_OK) != 0))

@@ -4,6 +4,8 @@
 
 #include "analyzer/report/report.h"
 
+#include <sys/types.h>
+
 /* Starts as all zero. */
 typedef struct output_file {
     const char *name; /* for messages */
@@ -15,6 +17,8 @@ typedef struct output_file {
  * open, and any other trace or database. The file is no more readable than any of those inputs. */
 bool output_file_open(struct output_file *file, const char *path, const struct report *reports,
                       size_t count, GError **error);
+/* The same with no checks of what is there. `path` names a regular file or nothing. */
+bool output_file_begin(struct output_file *file, const char *path, mode_t mode, GError **error);
 bool output_file_publish(struct output_file *file, GError **error);
 /* Deletes what was not published. */
 void output_file_clear(struct output_file *file);

@@ -64,6 +64,7 @@ struct store_profile {
     /* The writer's, while it runs. */
     sqlite3 *database;
     GError *error;
+    int64_t repeated_ids;
 };
 
 static int64_t held_within(int64_t overhead_ns, int64_t time_ns)
@@ -93,6 +94,7 @@ static void *write_batches(void *data)
         if (layouts[kind].table)
             tables[kind] = rows_begin(store->database, layouts[kind].table, &store->error);
     }
+    rows_skip_repeats(tables[ROW_KEPT_CALL], &store->repeated_ids);
     for (void *item = NULL; (item = g_async_queue_pop(store->full)) != store;) {
         struct batch *batch = item;
         write_batch(tables[batch->kind], batch);
@@ -275,6 +277,10 @@ bool store_profile_finish(struct store_profile *store, struct catalog *catalog,
         g_propagate_error(error, g_steal_pointer(&store->error));
         return false;
     }
+    if (store->repeated_ids > 0)
+        catalog_note(catalog, ANOMALY_DAMAGED, 0, store->repeated_ids, UNKNOWN,
+                     "the trace is damaged: calls have the id of another, and are left out of "
+                     "kept_calls");
     sqlite3 *database = store->database;
     return write_sites(database, sites, error) &&
            write_functions(database, store->waiting[ROW_FUNCTION], catalog, error) &&

@@ -27,6 +27,7 @@ struct rows {
     size_t columns;
     struct cell *cells, *next, *limit;
     GStringChunk *texts;
+    int64_t *repeats; /* or NULL */
 };
 
 struct buffer_table {
@@ -165,10 +166,24 @@ struct rows *rows_begin(sqlite3 *database, const char *table, GError **error)
     return rows;
 }
 
+void rows_skip_repeats(struct rows *rows, int64_t *repeats)
+{
+    if (!rows->insert)
+        return;
+    g_autofree char *sql =
+        g_strconcat("INSERT OR IGNORE", strstr(sqlite3_sql(rows->insert), " INTO "), NULL);
+    sqlite3_finalize(rows->insert);
+    rows->insert = query_prepare(rows->database, sql, rows->error);
+    rows->repeats = repeats;
+}
+
 static void flush(struct rows *rows)
 {
     g_assert((size_t)(rows->next - rows->cells) % rows->columns == 0);
     query_next(rows->insert, rows->error);
+    if (rows->repeats)
+        *rows->repeats +=
+            (rows->next - rows->cells) / (int64_t)rows->columns - sqlite3_changes(rows->database);
     rows->next = rows->cells;
     g_string_chunk_clear(rows->texts);
 }

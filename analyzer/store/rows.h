@@ -9,6 +9,8 @@ struct rows;
 
 /* A failure on the way is set in *error, and sticks. */
 struct rows *rows_begin(sqlite3 *database, const char *table, GError **error);
+/* From now on a row whose id is taken is left out, and counted in *repeats. */
+void rows_skip_repeats(struct rows *rows, int64_t *repeats);
 /* Stores what is left, and frees `rows`. */
 bool rows_end(struct rows *rows);
 

@@ -4,6 +4,7 @@
 
 #include "analyzer/symbols/debug_info.h"
 #include "analyzer/symbols/names.h"
+#include "analyzer/symbols/packed_names.h"
 #include "analyzer/symbols/perf_map.h"
 #include "analyzer/symbols/system_code.h"
 #include "formats/source.h"
@@ -31,6 +32,8 @@ struct symbols {
     GArray *modules, *functions; /* their states, by id */
     uint32_t next_site;          /* the first that has not been looked at */
     GHashTable *perf_maps;       /* by struct process */
+    struct packed_names *packed;
+    uint64_t complaints;
 };
 
 static void clear_module(void *data)
@@ -50,6 +53,7 @@ struct symbols *symbols_new(struct catalog *catalog, const char *const *folders)
         .modules = g_array_new(false, true, sizeof(struct module_state)),
         .functions = g_array_new(false, true, sizeof(struct function_state)),
         .next_site = 1,
+        .packed = packed_names_new(catalog),
         .perf_maps = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)perf_map_free),
     };
     g_array_set_clear_func(symbols->modules, clear_module);
@@ -60,6 +64,7 @@ void symbols_free(struct symbols *symbols)
 {
     if (!symbols)
         return;
+    packed_names_free(symbols->packed);
     g_hash_table_unref(symbols->perf_maps);
     g_array_unref(symbols->functions);
     g_array_unref(symbols->modules);
@@ -165,8 +170,10 @@ static const struct symbol *find_in_trace(struct symbols *symbols, struct place 
 }
 
 /* A function is described once, so this is noted even while the trace is only read ahead. */
-static void note(struct catalog *catalog, const char *detail)
+static void note(struct symbols *symbols, const char *detail)
 {
+    struct catalog *catalog = symbols->catalog;
+    symbols->complaints++;
     bool was_muted = catalog->muted;
     catalog->muted = false;
     catalog_note(catalog, ANOMALY_NO_SYMBOLS, 0, 1, UNKNOWN, names_text(catalog, detail));
@@ -210,8 +217,8 @@ static void describe_generated(struct symbols *symbols, struct function *functio
         return;
     }
     name_by_address(symbols->catalog, function, "generated");
-    note(symbols->catalog, "generated code has no names; have its compiler write "
-                           "/tmp/perf-PID.map, or give that file's folder with --symbols DIR");
+    note(symbols, "generated code has no names; have its compiler write "
+                  "/tmp/perf-PID.map, or give that file's folder with --symbols DIR");
 }
 
 /* False if nothing names it. */
@@ -242,9 +249,9 @@ static void note_unnamed(struct symbols *symbols, struct function *function)
         "functions of %s have no names; trace a build that is not stripped, or give the folder "
         "of this build's debug file or unstripped copy with --symbols DIR",
         path ? path : "an unknown module");
-    note(symbols->catalog, path ? detail
-                                : "functions have no names because the trace's description of "
-                                  "their module is damaged; record it again");
+    note(symbols, path ? detail
+                       : "functions have no names because the trace's description of "
+                         "their module is damaged; record it again");
 }
 
 static void note_missing_lines(struct symbols *symbols, struct place place)
@@ -262,7 +269,7 @@ static void note_missing_lines(struct symbols *symbols, struct place place)
                                  "missing or changed; put the traced build's beside it",
                                  path);
     if (detail)
-        note(symbols->catalog, detail);
+        note(symbols, detail);
 }
 
 /* Whether the place is in the function's own symbol. */
@@ -300,7 +307,7 @@ static void describe_compiled(struct symbols *symbols, struct function *function
 
 void symbols_describe(struct symbols *symbols, struct function *function)
 {
-    if (function->name)
+    if (function->name || packed_names_describe(symbols->packed, function))
         return;
     catch_up(symbols);
     if (function->label)
@@ -310,6 +317,11 @@ void symbols_describe(struct symbols *symbols, struct function *function)
     else
         describe_generated(symbols, function);
     function->is_system = system_code_includes(function);
+}
+
+uint64_t symbols_complaints(const struct symbols *symbols)
+{
+    return symbols->complaints;
 }
 
 /* Goes outward from `scope` to a copy of `wanted`. *passed is the last scope before it. */
@@ -337,8 +349,10 @@ static struct source_line line_within(struct symbols *symbols, struct place plac
 struct source_line symbols_call_line(struct symbols *symbols, const struct site *site,
                                      const struct function *caller)
 {
-    if (!caller || !caller->place.module)
-        return (struct source_line){0};
+    struct source_line packed = {0};
+    if (!caller || !caller->place.module ||
+        packed_names_call_line(symbols->packed, site, caller, &packed))
+        return packed;
     catch_up(symbols);
     struct scope *at_hook = scope_at(symbols, call_before(site->hook_place));
     if (at_hook) {

@@ -17,6 +17,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Symbols, symbols_free)
  * noted as an anomaly. Does nothing to a function that has a name already. */
 void symbols_describe(struct symbols *symbols, struct function *function);
 
+/* How many functions so far were noted as lacking a name or a line. */
+uint64_t symbols_complaints(const struct symbols *symbols);
+
 struct source_line {
     const char *file; /* NULL: unknown. Lives as long as the catalog */
     uint32_t line;

@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 #include <xxhash.h>
+#include <zstd.h>
 
 /* No file is this long, so sums of such sizes cannot overflow. */
 #define MAX_BODY_BYTES ((uint64_t)1 << 56)
@@ -90,6 +91,8 @@ bool block_read(const struct block_file *file, uint64_t offset, struct block *bl
         prefix->head_checksum)
         return false;
     memcpy(&block->head, bytes + sizeof *prefix, prefix->head_bytes);
+    block->packing = prefix->kind & TRACE_PACKING_ALL;
+    block->prefix.kind ^= block->packing;
     return true;
 }
 
@@ -120,7 +123,7 @@ bool block_body_is_sound(const struct block *block, const void *body)
     return XXH3_64bits(body, block->prefix.body_bytes) == block->prefix.body_checksum;
 }
 
-GBytes *block_read_body(const struct block_file *file, const struct block *block)
+GBytes *block_read_stored(const struct block_file *file, const struct block *block)
 {
     if (block_is_cut_off(file, block))
         return NULL;
@@ -128,6 +131,21 @@ GBytes *block_read_body(const struct block_file *file, const struct block *block
     g_autofree char *body = g_try_malloc(size_bytes + 1);
     if (!body || !block_file_read(file, block_body_offset(block), body, size_bytes) ||
         !block_body_is_sound(block, body))
+        return NULL;
+    body[size_bytes] = '\0';
+    return g_bytes_new_take(g_steal_pointer(&body), size_bytes);
+}
+
+GBytes *block_read_body(const struct block_file *file, const struct block *block)
+{
+    g_autoptr(GBytes) stored = block_read_stored(file, block);
+    if (!stored || !(block->packing & TRACE_PACKING_ZSTD))
+        return g_steal_pointer(&stored);
+    size_t frame_bytes = 0;
+    const void *frame = g_bytes_get_data(stored, &frame_bytes);
+    unsigned long long size_bytes = ZSTD_getFrameContentSize(frame, frame_bytes);
+    g_autofree char *body = size_bytes <= UINT32_MAX ? g_try_malloc(size_bytes + 1) : NULL;
+    if (!body || ZSTD_decompress(body, size_bytes, frame, frame_bytes) != size_bytes)
         return NULL;
     body[size_bytes] = '\0';
     return g_bytes_new_take(g_steal_pointer(&body), size_bytes);

@@ -17,8 +17,9 @@ struct block_file {
 
 struct block {
     uint64_t offset;
-    struct trace_block prefix;
-    union { /* zeros past what the file has */
+    struct trace_block prefix; /* its kind is without `packing` */
+    uint32_t packing;          /* enum trace_packing */
+    union {                    /* zeros past what the file has */
         uint8_t bytes[TRACE_HEAD_MAX_BYTES];
         struct trace_chunk chunk;
         struct trace_image image;
@@ -57,7 +58,10 @@ static inline uint64_t block_end_offset(const struct block *block)
 bool block_is_cut_off(const struct block_file *file, const struct block *block);
 bool block_body_is_sound(const struct block *block, const void *body);
 
-/* NULL if it is damaged. A NUL follows its last byte. */
+/* As the file has it, which may be packed. NULL if it is damaged. */
+GBytes *block_read_stored(const struct block_file *file, const struct block *block);
+
+/* Unpacked. NULL if it is damaged. A NUL follows its last byte. */
 GBytes *block_read_body(const struct block_file *file, const struct block *block);
 
 #endif

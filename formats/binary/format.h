@@ -78,6 +78,17 @@ enum trace_block_kind {
     TRACE_BLOCK_SYMBOLS = 7, /* head trace_symbols; body: Elf64_Sym table, then its strings */
     TRACE_BLOCK_TESTS = 8,   /* head trace_tests */
     TRACE_BLOCK_THREAD = 9,  /* head trace_thread; body: its last trace_switches */
+    /* Only `tranalyze pack` writes these two. */
+    TRACE_BLOCK_NAMES = 12,  /* no head; body: names and source lines */
+    TRACE_BLOCK_DAMAGE = 13, /* no head; body: what was wrong with the original, in words */
+};
+
+/* In a packed trace, the upper half of a block's kind. */
+enum trace_packing {
+    TRACE_PACKING_ZSTD = 1 << 16,        /* the body is one frame, which states its full size */
+    TRACE_PACKING_WAS_LIVE = 1 << 17,    /* the chunk was a live buffer */
+    TRACE_PACKING_WAS_CUT_OFF = 1 << 18, /* the original ended within the chunk */
+    TRACE_PACKING_ALL = TRACE_PACKING_ZSTD | TRACE_PACKING_WAS_LIVE | TRACE_PACKING_WAS_CUT_OFF,
 };
 
 struct trace_block {

@@ -4,6 +4,7 @@
 #include "formats/binary/timing.h"
 
 #include <string.h>
+#include <zstd.h>
 
 struct live_copy {
     struct trace_chunk head;
@@ -116,12 +117,30 @@ static void add_live_block(struct trace_index *index, struct timing *timing,
         index_note_damaged_block(index, block->offset, "a thread's last records cannot be read");
 }
 
+static enum chunk_copy copy_in(const struct block_file *file, const struct block *block)
+{
+    if (block->packing & TRACE_PACKING_WAS_LIVE)
+        return CHUNK_LIVE;
+    bool is_cut_off = block->packing & TRACE_PACKING_WAS_CUT_OFF || block_is_cut_off(file, block);
+    return is_cut_off ? CHUNK_CUT_OFF : CHUNK_WHOLE;
+}
+
+static void add_original_damage(struct trace_index *index, const struct block *block)
+{
+    g_autoptr(GBytes) what = block_read_body(&index->file, block);
+    index_note_damaged_block(index, block->offset,
+                             what ? g_intern_string(g_bytes_get_data(what, NULL))
+                                  : "it was damaged before it was packed");
+}
+
 static void add_block(struct trace_index *index, struct timing *timing, const struct block *block)
 {
     switch (block->prefix.kind) {
     case TRACE_BLOCK_CHUNK:
-        add_chunk(index, timing, block, &block->head.chunk,
-                  block_is_cut_off(&index->file, block) ? CHUNK_CUT_OFF : CHUNK_WHOLE, NULL);
+        add_chunk(index, timing, block, &block->head.chunk, copy_in(&index->file, block), NULL);
+        return;
+    case TRACE_BLOCK_DAMAGE:
+        add_original_damage(index, block);
         return;
     case TRACE_BLOCK_LIVE:
         add_live_block(index, timing, block);
@@ -236,11 +255,13 @@ static bool locate(const struct trace_index *index, const struct chunk_entry *en
     if (!block_read(file, entry->offset, &extent->block))
         return false;
     extent->offset = block_body_offset(&extent->block);
-    if (entry->copy != CHUNK_LIVE) {
+    if (extent->block.prefix.kind == TRACE_BLOCK_CHUNK) {
         *head = extent->block.head.chunk;
         extent->size_bytes =
             MIN(extent->block.prefix.body_bytes, file->size_bytes - extent->offset);
-        return extent->size_bytes <= TRACE_CHUNK_MAX_BYTES;
+        return extent->size_bytes <= (extent->block.packing
+                                          ? ZSTD_COMPRESSBOUND(TRACE_CHUNK_MAX_BYTES)
+                                          : TRACE_CHUNK_MAX_BYTES);
     }
     struct trace_live live;
     if (!read_live(file, &extent->block, &live))
@@ -258,19 +279,41 @@ bool index_read_chunk_head(const struct trace_index *index, const struct chunk_e
     return locate(index, entry, head, &extent);
 }
 
-bool index_load_chunk(const struct trace_index *index, const struct chunk_entry *entry,
-                      struct chunk *chunk)
+static void resize_chunk(struct chunk *chunk, size_t size_bytes)
 {
-    struct extent extent;
-    if (!locate(index, entry, &chunk->head, &extent))
-        return false;
-    chunk->size_bytes = extent.size_bytes;
+    chunk->size_bytes = size_bytes;
     if (chunk->capacity_bytes < chunk->size_bytes + RECORD_GUARD_BYTES) {
         chunk->capacity_bytes = (size_t)1 << g_bit_storage(chunk->size_bytes + RECORD_GUARD_BYTES);
         g_free(chunk->records);
         chunk->records = g_malloc(chunk->capacity_bytes);
     }
     memset(chunk->records + chunk->size_bytes, TRACE_ESCAPE, RECORD_GUARD_BYTES);
+}
+
+static bool unpack_chunk(const struct block_file *file, const struct block *block,
+                         struct chunk *chunk)
+{
+    g_autoptr(GBytes) stored = block_read_stored(file, block);
+    if (!stored)
+        return false;
+    size_t frame_bytes = 0;
+    const void *frame = g_bytes_get_data(stored, &frame_bytes);
+    unsigned long long size_bytes = ZSTD_getFrameContentSize(frame, frame_bytes);
+    if (size_bytes > TRACE_CHUNK_MAX_BYTES)
+        return false;
+    resize_chunk(chunk, size_bytes);
+    return ZSTD_decompress(chunk->records, size_bytes, frame, frame_bytes) == size_bytes;
+}
+
+bool index_load_chunk(const struct trace_index *index, const struct chunk_entry *entry,
+                      struct chunk *chunk)
+{
+    struct extent extent;
+    if (!locate(index, entry, &chunk->head, &extent))
+        return false;
+    if (!entry->live && extent.block.packing)
+        return unpack_chunk(&index->file, &extent.block, chunk);
+    resize_chunk(chunk, extent.size_bytes);
     if (entry->live) {
         memcpy(chunk->records, entry->live->records, chunk->size_bytes);
         return true;

@@ -179,6 +179,16 @@ static void describe_tests(struct layout *layout, const struct block *block)
     }
 }
 
+static void read_names(const struct layout *layout, const struct block *block)
+{
+    g_autoptr(GBytes) names = block_read_body(&layout->index->file, block);
+    if (names)
+        catalog_add_packed_names(layout->source->catalog, names);
+    else
+        index_note_damaged_block(layout->index, block->offset,
+                                 "the names and source lines fail their checksum");
+}
+
 static void read_descriptions(struct layout *layout, GArray *thread_blocks)
 {
     const struct trace_index *index = layout->index;
@@ -199,6 +209,9 @@ static void read_descriptions(struct layout *layout, GArray *thread_blocks)
             break;
         case TRACE_BLOCK_THREAD:
             g_array_append_val(thread_blocks, block.offset);
+            break;
+        case TRACE_BLOCK_NAMES:
+            read_names(layout, &block);
             break;
         case TRACE_BLOCK_SYMBOLS:
             note_symbols(layout, &block);
