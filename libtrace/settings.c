@@ -133,5 +133,6 @@ bool settings_read(struct settings *settings, char *const *environment, struct l
 void settings_describe_run(const struct settings *settings, uint64_t run_id, const char *path,
                            struct line *variable)
 {
-    line_set(variable, SETTINGS_RUN "=%lx:%lx:%lx:%s", run_id, settings->output_hash, (uint64_t)settings->rank + 1, path);
+    line_set(variable, SETTINGS_RUN "=%lx:%lx:%lx:%s", run_id, settings->output_hash,
+             (uint64_t)settings->rank + 1, path);
 }

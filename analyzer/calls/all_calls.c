@@ -75,7 +75,7 @@ static char *find_trace(const struct table *table, GError **error)
         return NULL;
     }
     char *path = meta_find_trace(table->database, database_path, error);
-    g_autofree char *source = meta_text(table->database, "source", error);
+    g_autofree char *source = meta_lost_trace(table->database, database_path, error);
     if (path || *error)
         return path;
     if (source && g_file_test(source, G_FILE_TEST_EXISTS))

@@ -2,12 +2,13 @@
 #include "analyzer/calls/trace_input.h"
 
 #include "analyzer/calls/kept_source.h"
+#include "analyzer/store/merged_source.h"
 
 struct trace_input *trace_input_open(sqlite3 *database, struct catalog *catalog,
                                      const char *trace_path, struct selection *selection,
                                      GError **error)
 {
-    struct source *source = trace_path ? source_open(trace_path, catalog, error)
+    struct source *source = trace_path ? merged_source_open(database, trace_path, catalog, error)
                                        : kept_source_open(database, catalog, error);
     if (!source)
         return NULL;

@@ -1,6 +1,7 @@
-/* The main command: a trace in, a database and a summary out. */
+/* The main command: traces in, a database and a summary out. */
 #include "analyzer/cli/command.h"
 
+#include "analyzer/merge/job.h"
 #include "analyzer/report/summary.h"
 #include "analyzer/store/analysis.h"
 
@@ -48,6 +49,18 @@ static bool analyze(const struct analysis *analysis, const char *output, GError 
            summarize(path, output ? output : trace, error);
 }
 
+static bool merge(const struct analysis *analysis, const char *const *files, const char *output,
+                  GError **error)
+{
+    g_autofree char *path = output ? g_strdup(output) : database_path_for(files[0]);
+    for (const char *const *file = files; *file; file++) {
+        if (is_same_file(*file, path))
+            return error_fail(
+                error, "%s: this is one of the files to merge; choose another name with -o", path);
+    }
+    return job_to_file(analysis, files, path, error) && summarize(path, path, error);
+}
+
 static int run(const struct command *command, int argc, char **argv, GError **error)
 {
     struct analysis analysis = {.caps = DEFAULT_CAPS};
@@ -79,21 +92,23 @@ static int run(const struct command *command, int argc, char **argv, GError **er
     if (!strpbrk(argv[1], "./") && !g_file_test(argv[1], G_FILE_TEST_EXISTS))
         return (argc > 2 ? error_usage : error_fail)(
             error, "%s: no such file or command; 'tranalyze --help' lists the commands", argv[1]);
-    if (argc > 2)
-        return error_usage(error, "%s: traces are analyzed one at a time", argv[2]);
 
     analysis.trace_path = argv[1];
     analysis.test_globs = &test_globs;
     analysis.symbol_folders = (const char *const *)folders;
     analysis.selection = selection_is_empty(&selection) ? NULL : &selection;
-    if (check_settings(&analysis, error))
+    if (!check_settings(&analysis, error))
+        return 0;
+    if (argc > 2)
+        merge(&analysis, (const char *const *)argv + 1, output, error);
+    else
         analyze(&analysis, output, error);
     return 0;
 }
 
 const struct command analyze_command = {
-    .arguments = "FILE [-o DB]",
-    .summary = "Rebuild a trace's calls into an SQLite database, and print a summary",
+    .arguments = "FILE... [-o DB]",
+    .summary = "Rebuild the calls of traces, or merge databases, into one; print a summary",
     .example = "tranalyze trace.bin",
     .run = run,
 };

@@ -19,6 +19,7 @@
     ROW(slow) \
     ROW(replay) \
     ROW(threads) \
+    ROW(ranks) \
     ROW(modules) \
     ROW(probes) \
     ROW(advise) \
@@ -41,7 +42,7 @@ static const struct command *const commands[] = {COMMANDS(ADDRESS)};
 
 static void print_help(FILE *stream)
 {
-    fputs("Usage: tranalyze FILE [-o DB]        analyze a trace, and print a summary\n"
+    fputs("Usage: tranalyze FILE... [-o DB]     analyze or merge traces, and print a summary\n"
           "       tranalyze COMMAND [ARGUMENT] [FILE]\n\nCommands:\n",
           stream);
     for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)

@@ -4,8 +4,9 @@
 #include "analyzer/rebuild/open_set.h"
 #include "analyzer/rebuild/stack.h"
 
-/* An adopted frame has no record of its own to take an id from. No source's ids reach this. */
-#define FIRST_ADOPTED_ID ((uint64_t)1 << 52)
+/* An adopted frame has no record of its own to take an id from. No source's ids reach this.
+ * Each thread has a range, so that a merge can move them along with it. */
+#define FIRST_ADOPTED_ID(thread) (((uint64_t)1 << 52) + ((uint64_t)(thread) << 24))
 
 enum {
     EVENTS_PER_STEP = 1024
@@ -39,7 +40,6 @@ struct machine {
      * functions each thread started in. No tree is then ever re-rooted. */
     struct sink *waiting_sink; /* the real one, during that reading */
     GHashTable *first_stacks;  /* by thread id, a GArray of adoptions, innermost first */
-    uint64_t next_adopted_id;
 };
 
 static const struct sink_type no_sink_type = {.frame_bytes = sizeof(struct frame)};
@@ -141,9 +141,8 @@ static bool note_underflow(struct machine *machine, struct thread_state *thread,
         adoptions = g_array_new(false, false, sizeof(struct adoption));
         g_hash_table_insert(machine->first_stacks, key, adoptions);
     }
-    /* Its id is settled in this reading, which skips no thread. */
     struct adoption adoption = {catalog_add_site(machine->catalog, function, NOWHERE, NOWHERE)->id,
-                                machine->next_adopted_id++};
+                                FIRST_ADOPTED_ID(thread->stack.thread->id) + adoptions->len};
     g_array_append_val(adoptions, adoption);
     /* It stands in for the adopted frame, in case it goes on to make a tail call. */
     push(machine, thread, adoption.site, adoption.id, 0, FRAME_ADOPTED);
@@ -404,7 +403,6 @@ struct machine *machine_new(struct source *source, const struct source_scope *sc
         .waiting_sink = sink,
         .threads = g_ptr_array_new(),
         .first_stacks = g_hash_table_new_full(NULL, NULL, NULL, free_array),
-        .next_adopted_id = FIRST_ADOPTED_ID,
     };
     if (source->may_underflow) {
         machine->catalog->muted = true;

@@ -56,6 +56,8 @@ static bool open_trace(struct report *report, const char *database_path, GError 
     }
     g_auto(GStrv) folders = symbol_folders_of(stored);
     g_auto(TestGlobs) test_globs = test_globs_load(stored);
+    /* A merge is named after its first trace, and is not that trace's to replace. */
+    bool may_replace = is_file && !(stored && meta_is_merged(stored));
     g_clear_pointer(&stored, sqlite3_close_v2);
 
     struct analysis analysis = {
@@ -65,7 +67,7 @@ static bool open_trace(struct report *report, const char *database_path, GError 
         .symbol_folders = (const char *const *)folders,
     };
     g_autoptr(GError) problem = NULL;
-    if (is_file && analysis_to_file(&analysis, database_path, &problem)) {
+    if (may_replace && analysis_to_file(&analysis, database_path, &problem)) {
         report->database = database_open(database_path, error);
         return report->database;
     }
@@ -162,7 +164,7 @@ static sqlite3 *make_narrowed(struct report *report, GError **error)
     if (report->trace_path)
         return analyze_narrowed(report, error);
 
-    g_autofree char *source = meta_text(report->database, "source", error);
+    g_autofree char *source = meta_lost_trace(report->database, report->path, error);
     if (obstacle && !*error)
         error_fail(error, "%s: %s the trace, %s, which is gone or has changed", report->path,
                    obstacle, source ? source : "its source");

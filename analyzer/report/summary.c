@@ -202,6 +202,8 @@ static const char *print_times(sqlite3 *database, double hooks_share, bool has_c
         terminal_say(STYLE_PLAIN, "%s", remark);
     if (has_crash)
         return "replay --last 20";
+    if (query_value(database, "SELECT count(DISTINCT rank) FROM processes", error) > 1)
+        return "ranks";
     return is_resolved ? "top" : "advise";
 }
 

@@ -4,11 +4,13 @@
 #include "analyzer/probes/ledger.h"
 #include "analyzer/rebuild/machine.h"
 #include "analyzer/store/catalog_tables.h"
+#include "analyzer/store/merged_source.h"
 #include "analyzer/store/meta.h"
 #include "analyzer/store/profile_tables.h"
 #include "analyzer/store/progress.h"
 #include "analyzer/suites/suites.h"
 #include "config.h"
+#include "formats/binary/reader.h"
 
 #include <stdlib.h>
 
@@ -29,7 +31,7 @@ static bool run_open(struct run *run, const struct analysis *analysis, GError **
     };
     if (analysis->earlier && !store_load_catalog(analysis->earlier, run->catalog, error))
         return false;
-    run->source = source_open(analysis->trace_path, run->catalog, error);
+    run->source = merged_source_open(analysis->earlier, analysis->trace_path, run->catalog, error);
     run->symbols = symbols_new(run->catalog, analysis->symbol_folders);
     return run->source;
 }
@@ -67,7 +69,8 @@ static bool rebuild(const struct run *run, struct sink *sink, struct store_profi
             continue;
         if (database_is_interrupted())
             return error_fail(error, "%s: interrupted", analysis->trace_path);
-        progress_show(&progress, machine_progress(machine));
+        if (!analysis->is_quiet)
+            progress_show(&progress, machine_progress(machine));
     }
     return !*error;
 }
@@ -82,6 +85,13 @@ static void save_source(sqlite3 *database, const struct run *run, GError **error
     meta_set_integer(database, "source_bytes", (int64_t)source->total_bytes, error);
     meta_set_integer(database, "source_growing", source->is_growing, error);
     meta_set_text(database, "clock", source->clock, error);
+    const struct trace_index *index = reader_index(run->source);
+    if (run->analysis->earlier && meta_is_merged(run->analysis->earlier))
+        merged_source_copy(run->analysis->earlier, database, error);
+    else
+        meta_set_integer(
+            database, "recording",
+            (int64_t)(index ? index->file.header.run_id : meta_file_hash(source->path)), error);
     if (source->start_realtime_ns > 0)
         meta_set_integer(database, "start_realtime_ns", source->start_realtime_ns, error);
     const struct hook_cost *cost = &source->hook_cost;
@@ -93,7 +103,7 @@ static void save_source(sqlite3 *database, const struct run *run, GError **error
     }
 }
 
-static void save_settings(sqlite3 *database, const struct analysis *analysis, GError **error)
+void analysis_save_settings(sqlite3 *database, const struct analysis *analysis, GError **error)
 {
     meta_set_text(database, "version", PACKAGE_VERSION, error);
     meta_set_integer(database, "schema_version", DATABASE_VERSION, error);
@@ -140,7 +150,7 @@ static bool fill(sqlite3 *database, void *data, GError **error)
         store_load_catalog(analysis->earlier, run->catalog, error);
     store_save_catalog(database, run->catalog, error);
     save_source(database, run, error);
-    save_settings(database, analysis, error);
+    analysis_save_settings(database, analysis, error);
     return !*error;
 }
 
@@ -154,11 +164,15 @@ bool analysis_to_file(const struct analysis *analysis, const char *path, GError 
     return done;
 }
 
-sqlite3 *analysis_to_memory(const struct analysis *analysis, GError **error)
+bool analysis_fill(sqlite3 *database, void *data, GError **error)
 {
     struct run run;
-    sqlite3 *database =
-        run_open(&run, analysis, error) ? database_temporary(fill, &run, error) : NULL;
+    bool done = run_open(&run, data, error) && fill(database, &run, error);
     run_close(&run);
-    return database;
+    return done;
+}
+
+sqlite3 *analysis_to_memory(const struct analysis *analysis, GError **error)
+{
+    return database_temporary(analysis_fill, (void *)analysis, error);
 }

@@ -218,19 +218,9 @@ static bool publish(struct draft *draft, const char *const *traces, GError **err
            draft_publish(draft, error);
 }
 
-/* Runs each statement that a query of replace.sql spells out. */
-static bool execute_results(sqlite3 *database, const char *query, GError **error)
-{
-    g_autoptr(GString) script = g_string_new(NULL);
-    g_autoptr(sqlite3_stmt) row = query_named(database, replace_sql, query, error);
-    while (query_next(row, error))
-        g_string_append(script, query_text(row, 0));
-    return query_execute(database, script->str, error);
-}
-
 static bool copy_tables(sqlite3 *database, void *data G_GNUC_UNUSED, GError **error)
 {
-    return execute_results(database, "copy_own", error);
+    return query_execute_results(database, replace_sql, "copy_own", error);
 }
 
 static void attach_draft(sqlite3 *database, const struct draft *draft, GError **error)
@@ -250,7 +240,7 @@ static GPtrArray *drop_own(sqlite3 *database, GError **error)
     g_autoptr(sqlite3_stmt) theirs = query_named(database, replace_sql, "attached", error);
     while (query_next(theirs, error))
         g_ptr_array_add(attached, g_strdup(query_text(theirs, 0)));
-    execute_results(database, "drop_own", error);
+    query_execute_results(database, replace_sql, "drop_own", error);
     return attached;
 }
 
@@ -327,4 +317,13 @@ sqlite3 *database_temporary(database_filler *fill, void *data, GError **error)
                 create_and_fill(database, fill, data, error) &&
                 query_execute(database, "COMMIT", error);
     return done ? g_steal_pointer(&database) : NULL;
+}
+
+bool database_scratch(const char *path, database_filler *fill, void *data, GError **error)
+{
+    int descriptor = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
+    if (descriptor < 0)
+        return error_system(error, path, "create it");
+    close(descriptor);
+    return write_draft(&(struct draft){(char *)path, path, -1}, fill, data, error);
 }

@@ -29,6 +29,9 @@ bool database_replace(const char *path, const char *const *traces, database_fill
 /* A filler asks now and then, and gives up if so. */
 bool database_is_interrupted(void);
 
+/* A new file, for a filler's own use and its to delete. Several threads may each make one. */
+bool database_scratch(const char *path, database_filler *fill, void *data, GError **error);
+
 /* A database in memory. */
 sqlite3 *database_temporary(database_filler *fill, void *data, GError **error);
 

@@ -1,10 +1,12 @@
 /* Reads and writes the table meta. */
 #include "analyzer/store/meta.h"
 
+#include "analyzer/store/meta.sql.h"
 #include "formats/catalog.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -85,24 +87,52 @@ bool meta_is(sqlite3 *database, const char *key, const char *expected)
     return g_strcmp0(value, expected) == 0;
 }
 
-bool meta_has_source(sqlite3 *database, const char *trace_path, bool may_be_copy)
+uint64_t meta_file_hash(const char *path)
+{
+    FILE *file = fopen(path, "rbe");
+    if (!file)
+        return 0;
+    uint64_t hash = 0;
+    char buffer[1 << 16];
+    for (size_t size_bytes = 0; (size_bytes = fread(buffer, 1, sizeof buffer, file)) > 0;)
+        hash = XXH3_64bits_withSeed(buffer, size_bytes, hash);
+    (void)fclose(file);
+    return hash;
+}
+
+bool meta_is_merged(sqlite3 *database)
+{
+    return meta_is(database, "source_format", "merged");
+}
+
+sqlite3_stmt *meta_traces(sqlite3 *database, GError **error)
+{
+    return query_named(database, meta_sql, meta_is_merged(database) ? "traces" : "trace", error);
+}
+
+static bool is_trace_of(sqlite3_stmt *row, const char *trace_path, bool may_be_copy)
 {
     g_autofree char *identity = meta_file_identity(trace_path);
-    g_autoptr(GError) error = NULL;
-    g_autofree char *stored = meta_text(database, "source_identity", &error);
+    const char *stored = query_text(row, 1);
     if (!identity || !stored)
         return false;
     /* A finished recording is known by its size and header, so a copy of it will do. */
-    bool is_copy = meta_is(database, "source_format", "binary") &&
-                   meta_is(database, "source_growing", "0") &&
+    bool is_copy = sqlite3_column_int(row, 2) &&
                    strncmp(identity, stored, strcspn(identity, " ") + 1) == 0 &&
                    g_str_has_suffix(stored, strrchr(identity, ' '));
     return strcmp(identity, stored) == 0 || (is_copy && may_be_copy);
 }
 
-char *meta_find_trace(sqlite3 *database, const char *database_path, GError **error)
+bool meta_has_source(sqlite3 *database, const char *trace_path, bool may_be_copy)
 {
-    g_autofree char *source = meta_text(database, "source", error);
+    g_autoptr(GError) error = NULL;
+    g_autoptr(sqlite3_stmt) row = query_named(database, meta_sql, "trace", &error);
+    return query_next(row, &error) && is_trace_of(row, trace_path, may_be_copy);
+}
+
+char *meta_locate(sqlite3_stmt *row, const char *database_path)
+{
+    const char *source = query_text(row, 0);
     if (!source)
         return NULL;
     g_autofree char *folder = g_path_get_dirname(database_path);
@@ -111,8 +141,29 @@ char *meta_find_trace(sqlite3 *database, const char *database_path, GError **err
     const char *places[] = {beside, source};
     for (size_t i = 0; i < 2 * G_N_ELEMENTS(places); i++) {
         g_autofree char *path = g_strconcat(places[i / 2], i % 2 ? ".old" : "", NULL);
-        if (meta_has_source(database, path, true))
+        if (is_trace_of(row, path, true))
             return g_steal_pointer(&path);
     }
     return NULL;
+}
+
+char *meta_lost_trace(sqlite3 *database, const char *database_path, GError **error)
+{
+    g_autoptr(sqlite3_stmt) row = meta_traces(database, error);
+    while (query_next(row, error)) {
+        g_autofree char *path = meta_locate(row, database_path);
+        if (!path)
+            return g_strdup(query_text(row, 0));
+    }
+    return NULL;
+}
+
+char *meta_find_trace(sqlite3 *database, const char *database_path, GError **error)
+{
+    if (meta_is_merged(database)) {
+        g_autofree char *lost = meta_lost_trace(database, database_path, error);
+        return lost || *error ? NULL : g_strdup(database_path);
+    }
+    g_autoptr(sqlite3_stmt) row = meta_traces(database, error);
+    return query_next(row, error) ? meta_locate(row, database_path) : NULL;
 }

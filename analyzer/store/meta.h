@@ -22,7 +22,19 @@ bool meta_is(sqlite3 *database, const char *key, const char *expected);
 bool meta_has_source(sqlite3 *database, const char *trace_path, bool may_be_copy);
 
 /* That trace, or NULL. It may have been moved or copied along with the database, or
- * renamed by the next run. */
+ * renamed by the next run. For a merged database with all of its traces at hand, the
+ * database's own path, which merged_source_open takes. */
 char *meta_find_trace(sqlite3 *database, const char *database_path, GError **error);
+
+/* The path that the first trace had which is not found, or NULL. */
+char *meta_lost_trace(sqlite3 *database, const char *database_path, GError **error);
+
+bool meta_is_merged(sqlite3 *database);
+/* A row for each trace, as in meta.sql; and where that row's trace is now, or NULL. */
+sqlite3_stmt *meta_traces(sqlite3 *database, GError **error);
+char *meta_locate(sqlite3_stmt *row, const char *database_path);
+
+/* Of all its bytes. */
+uint64_t meta_file_hash(const char *path);
 
 #endif

@@ -40,12 +40,22 @@ sqlite3_stmt *query_prepare(sqlite3 *database, const char *sql, GError **error)
     return statement;
 }
 
-static char *section(const char *script, const char *name)
+static const char *section_start(const char *script, const char *name)
 {
     g_autofree char *mark = g_strconcat(QUERY_MARK, name, "\n", NULL);
     const char *start = strstr(script, mark);
+    return start ? start + strlen(mark) : NULL;
+}
+
+bool query_has_named(const char *script, const char *name)
+{
+    return section_start(script, name);
+}
+
+static char *section(const char *script, const char *name)
+{
+    const char *start = section_start(script, name);
     g_assert(start);
-    start += strlen(mark);
     const char *end = strstr(start, QUERY_MARK);
     return end ? g_strndup(start, (size_t)(end - start)) : g_strdup(start);
 }
@@ -66,6 +76,15 @@ bool query_execute_named(sqlite3 *database, const char *script, const char *name
 {
     g_autofree char *sql = section(script, name);
     return query_execute(database, sql, error);
+}
+
+bool query_execute_results(sqlite3 *database, const char *script, const char *name, GError **error)
+{
+    g_autoptr(GString) statements = g_string_new(NULL);
+    g_autoptr(sqlite3_stmt) row = query_named(database, script, name, error);
+    while (query_next(row, error))
+        g_string_append(statements, query_text(row, 0));
+    return query_execute(database, statements->str, error);
 }
 
 void query_bind_integer(sqlite3_stmt *statement, const char *parameter, int64_t value)

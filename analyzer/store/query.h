@@ -27,6 +27,11 @@ bool query_execute(sqlite3 *database, const char *sql, GError **error);
 /* Runs every statement from the line "-- query: NAME" to the next such line. */
 bool query_execute_named(sqlite3 *database, const char *script, const char *name, GError **error);
 
+/* Runs each statement that the rows of a named query spell out. */
+bool query_execute_results(sqlite3 *database, const char *script, const char *name, GError **error);
+
+bool query_has_named(const char *script, const char *name);
+
 /* `parameter` includes its colon; one that the statement lacks is passed over.
  * UNKNOWN and NULL bind as NULL. Text is copied. */
 void query_bind_integer(sqlite3_stmt *statement, const char *parameter, int64_t value);

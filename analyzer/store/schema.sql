@@ -7,6 +7,18 @@ CREATE TABLE meta (
   value                   -- text or a number
 ) WITHOUT ROWID;
 
+CREATE TABLE merged_traces (
+  -- In a merged database, the traces that went into it. Otherwise empty.
+  id               INTEGER PRIMARY KEY,         -- from 1, in the order of their ranks
+  path             TEXT,                        -- where it was analyzed
+  identity         TEXT,                        -- as source_identity in meta
+  format           TEXT,                        -- as source_format
+  growing          INTEGER,                     -- 1 if a program was still writing it
+  recording        INTEGER,                     -- the same for every copy of it
+  start_ns         INTEGER,                     -- when it began, by the wall clock
+  first_process_id INTEGER REFERENCES processes -- its other processes follow this one
+);
+
 CREATE TABLE processes (
   -- One for each program image: a fork or an exec starts another. NULL is unknown.
   id                INTEGER PRIMARY KEY,          -- pids are reused, so join on this

@@ -64,6 +64,12 @@ COMMANDS: dict[str, tuple[Command, Command | None]] = {
                         "default.bin"]), None),
     "analysis, off-cpu": (Command(["tranalyze", "off-cpu.bin"], "off-cpu.db"), None),
     "html": (Command(["tranalyze", "html", "default.bin"], "default.html"), None),
+    "pack": (Command(["tranalyze", "pack", "default.bin", "-o", "packed.trz"], "packed.trz"), None),
+    "analysis, packed": (Command(["tranalyze", "packed.trz"], "packed.db"), None),
+    "merge of two traces": (Command(["tranalyze", "default.bin", "off-cpu.bin", "-o", "job.db"],
+                                    "job.db"), None),
+    "merge of two databases": (Command(["tranalyze", "default.db", "off-cpu.db", "-o", "job.db"],
+                                       "job.db"), None),
     "check": (Command(["tranalyze", "check", "default.bin"]), None),
 }
 
@@ -139,6 +145,8 @@ def measure_commands(rounds: int, peer: bool) -> dict[str, float]:
         figures[f"{label}, peak MB"] = costs["ours"].peak_mb
         if "theirs" in costs:
             figures[f"{label}, uftrace over ours"] = costs["theirs"].seconds / costs["ours"].seconds
+    figures["pack, MB/s"] = os.path.getsize("default.bin") / 1000 / figures["pack, ms"]
+    figures["pack, bytes a record"] = os.path.getsize("packed.trz") / (2 * count_calls())
     return figures
 
 

@@ -117,3 +117,15 @@ def test_no_flipped_bit_invents_a_call_or_goes_unreported(workspace, pytestconfi
         paths = database.paths()
         assert paths.items() <= WHOLE.items() and len(paths) >= len(WHOLE) - 3
         assert paths == WHOLE or "damaged" in database.anomalies()
+
+
+def test_a_repeated_call_id_is_damage(workspace):
+    trace = spec.Trace()
+    first, second = trace.chunk(), trace.chunk(stream=2)
+    frame = first.enter(0, "main")
+    first.leave(10)
+    second.state(frame)
+    second.leave(20)
+    trace.add(first, second)
+    database = analyze(workspace, trace.data())
+    assert database.anomalies()["damaged"] == 1 and database.calls() == {"main": 1}

@@ -1,0 +1,147 @@
+/* Each trace is analyzed to a database in a folder beside the draft, and then all are merged. */
+#include "analyzer/merge/job.h"
+
+#include "analyzer/merge/merge.h"
+#include "analyzer/report/terminal.h"
+#include "analyzer/store/meta.h"
+#include "analyzer/store/progress.h"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum {
+    MOST_WORKERS = 4, /* each has an analysis's memory and descriptors */
+};
+
+struct job {
+    const struct analysis *analysis;
+    struct analysis whole; /* the same, not narrowed */
+    const char *const *files;
+    GPtrArray *parts;
+    GAsyncQueue *finished; /* each analyzed part */
+    GError *error;         /* the first of any worker's; atomic */
+};
+
+static bool check_file(const char *path, GError **error)
+{
+    if (database_is_sqlite(path)) {
+        g_autoptr(sqlite3) database = database_open(path, error);
+        return database;
+    }
+    g_autoptr(Catalog) catalog = catalog_new();
+    g_autoptr(Source) source = source_open(path, catalog, error);
+    return source;
+}
+
+static bool check_files(const char *const *files, const char *output, GError **error)
+{
+    unsigned count = 0, unreadable = 0;
+    for (; files[count]; count++) {
+        g_autoptr(GError) problem = NULL;
+        if (!check_file(files[count], &problem)) {
+            terminal_warn("%s", problem->message);
+            unreadable++;
+        }
+    }
+    return unreadable == 0 ||
+           error_fail(error,
+                      "%s: not written, as %u of the %u files cannot be read; merge the rest",
+                      output, unreadable, count);
+}
+
+static void analyze_part(void *item, void *data)
+{
+    struct part *part = item;
+    struct job *job = data;
+    struct analysis analysis = job->whole;
+    analysis.trace_path = part->name;
+    analysis.is_quiet = true;
+    GError *problem = NULL;
+    if (!g_atomic_pointer_get(&job->error) &&
+        !database_scratch(part->path, analysis_fill, &analysis, &problem) &&
+        !g_atomic_pointer_compare_and_exchange(&job->error, NULL, problem))
+        g_error_free(problem);
+    g_async_queue_push(job->finished, part);
+}
+
+static bool analyze_traces(struct job *job, const char *folder, GError **error)
+{
+    GThreadPool *workers = g_thread_pool_new(
+        analyze_part, job, (int)MIN(g_get_num_processors(), MOST_WORKERS), TRUE, NULL);
+    unsigned traces = 0;
+    for (const char *const *file = job->files; *file; file++) {
+        bool is_database = database_is_sqlite(*file);
+        struct part *part = g_new0(struct part, 1);
+        part->name = *file;
+        part->path = is_database ? g_strdup(*file) : g_strdup_printf("%s/%u.db", folder, traces++);
+        g_ptr_array_add(job->parts, part);
+        if (!is_database)
+            g_thread_pool_push(workers, part, NULL);
+    }
+    g_auto(Progress) progress = progress_begin();
+    for (unsigned done = 1; done <= traces; done++) {
+        g_async_queue_pop(job->finished);
+        if (progress_is_due(&progress))
+            progress_show(&progress, (double)done / traces);
+    }
+    g_thread_pool_free(workers, FALSE, TRUE);
+    if (job->error)
+        g_propagate_error(error, job->error);
+    return !job->error;
+}
+
+static void remove_folder(const char *path)
+{
+    g_autoptr(GDir) folder =
+        g_file_test(path, G_FILE_TEST_IS_SYMLINK) ? NULL : g_dir_open(path, 0, NULL);
+    for (const char *name = NULL; folder && (name = g_dir_read_name(folder));) {
+        g_autofree char *file = g_build_filename(path, name, NULL);
+        unlink(file);
+    }
+    rmdir(path);
+}
+
+static bool merge_whole(sqlite3 *database, void *data, GError **error)
+{
+    const struct job *job = data;
+    return merge_parts(database, job->parts, &job->whole, error);
+}
+
+/* The options speak of the merged moments and threads, so it takes a second reading. */
+static bool merge_narrowed(sqlite3 *database, struct job *job, GError **error)
+{
+    g_autoptr(sqlite3) whole = database_temporary(merge_whole, job, error);
+    if (!whole)
+        return false;
+    struct analysis analysis = *job->analysis;
+    analysis.trace_path = sqlite3_db_filename(database, "main");
+    analysis.earlier = whole;
+    g_autofree char *earlier = meta_text(whole, "narrowing", error);
+    return (!earlier || selection_inherit(analysis.selection, earlier, error)) &&
+           analysis_fill(database, &analysis, error);
+}
+
+static bool fill(sqlite3 *database, void *data, GError **error)
+{
+    struct job *job = data;
+    /* The draft's lock covers this too, so one that is there is a dead run's. */
+    g_autofree char *folder = g_strconcat(sqlite3_db_filename(database, "main"), ".parts", NULL);
+    remove_folder(folder);
+    if (mkdir(folder, S_IRWXU) != 0)
+        return error_system(error, folder, "create it");
+    bool done = analyze_traces(job, folder, error) &&
+                (job->analysis->selection ? merge_narrowed(database, job, error)
+                                          : merge_whole(database, job, error));
+    remove_folder(folder);
+    return done;
+}
+
+bool job_to_file(const struct analysis *analysis, const char *const *files, const char *path,
+                 GError **error)
+{
+    g_autoptr(GPtrArray) parts = g_ptr_array_new_with_free_func((GDestroyNotify)part_free);
+    g_autoptr(GAsyncQueue) finished = g_async_queue_new();
+    struct job job = {analysis, *analysis, files, parts, finished, NULL};
+    job.whole.selection = NULL;
+    return check_files(files, path, error) && database_replace(path, files, fill, &job, error);
+}

@@ -1,0 +1,192 @@
+-- The frame of a merge. One database at a time is attached as "part", and rules.sql says
+-- what becomes of each of its tables.
+
+-- query: attach
+ATTACH 'file:' || :path || '?mode=ro&vfs=unix' AS part;
+
+-- query: begin
+-- One row: the caps, and how this part's rows move.
+CREATE TEMP TABLE step (max_depth, max_fanout, max_calls, max_nodes, last_node, cutoff, ties,
+                        shift_ns, part_traces, all_traces);
+INSERT INTO step DEFAULT VALUES;
+-- By table, the greatest id before this part.
+CREATE TEMP TABLE bases (name TEXT PRIMARY KEY, base);
+INSERT INTO bases VALUES ('test_parts', 0);
+-- The part's ids for the things that parts share, and the whole's.
+CREATE TEMP TABLE ids_of_modules (old INTEGER PRIMARY KEY, new);
+CREATE TEMP TABLE ids_of_functions (old INTEGER PRIMARY KEY, new);
+CREATE TEMP TABLE function_keys (id INTEGER PRIMARY KEY, key TEXT UNIQUE);
+CREATE TEMP TABLE hook_costs (key, value, samples);
+CREATE TEMP TABLE too_wide (id INTEGER PRIMARY KEY);
+CREATE TEMP TABLE chosen_calls (id INTEGER PRIMARY KEY);
+-- Ids interleave, so the calls wait here to be stored in order.
+CREATE TEMP TABLE waiting_calls AS SELECT * FROM main.kept_call_rows;
+CREATE UNIQUE INDEX main.merging_buckets ON duration_buckets (function_id, low_ns);
+CREATE UNIQUE INDEX main.merging_sites ON call_sites
+  (ifnull(caller_id, 0), callee_id, ifnull(line, 0), ifnull(file, ''));
+
+CREATE TEMP VIEW part_facts AS
+SELECT max(value) FILTER (WHERE key = 'source') AS source,
+       max(value) FILTER (WHERE key = 'source_identity') AS identity,
+       max(value) FILTER (WHERE key = 'source_format') AS format,
+       max(value) FILTER (WHERE key = 'source_growing') AS growing,
+       max(value) FILTER (WHERE key = 'recording') AS recording,
+       max(value) FILTER (WHERE key = 'start_realtime_ns') AS start_realtime_ns,
+       max(value) FILTER (WHERE key = 'narrowing') AS narrowing,
+       max(value) FILTER (WHERE key = 'max_fanout') AS max_fanout,
+       max(value) FILTER (WHERE key = 'hook_samples') AS hook_samples
+FROM part.meta;
+
+CREATE TEMP VIEW capped_merged_traces AS
+SELECT * FROM part.merged_traces
+UNION ALL
+SELECT 1, source, identity, format, growing, recording, 0, (SELECT min(id) FROM part.processes)
+FROM part_facts WHERE NOT EXISTS (SELECT 1 FROM part.merged_traces);
+
+-- As in one analysis, the calls that are open at the end come first, and then the longest.
+CREATE TEMP VIEW eligible_calls AS
+SELECT id, depth,
+       iif(ended_code = 3
+           AND start_ns + duration_ns >= (SELECT end_ns FROM part.threads WHERE id = thread_id),
+           1 << 62, duration_ns - gap_ns) AS weight
+FROM part.kept_call_rows
+WHERE depth < (SELECT max_depth FROM step) AND id NOT IN too_wide;
+
+CREATE TEMP VIEW capped_kept_call_rows AS
+SELECT id, thread_id, kept.parent_id, function_id, depth, start_ns, duration_ns, gap_ns, self_ns,
+       ended_code, omitted_children + ifnull(dropped.calls, 0) AS omitted_children,
+       omitted_ns + ifnull(dropped.busy_ns, 0) AS omitted_ns
+FROM part.kept_call_rows AS kept
+LEFT JOIN (SELECT parent_id, count(*) AS calls, sum(duration_ns - gap_ns) AS busy_ns
+           FROM part.kept_call_rows WHERE parent_id IN chosen_calls AND id NOT IN chosen_calls
+           GROUP BY parent_id) AS dropped ON dropped.parent_id = id
+WHERE id IN chosen_calls;
+
+CREATE TEMP VIEW part_paths AS
+SELECT *, depth >= (SELECT max_depth FROM step) AS is_deep,
+       depth > 0 AND id > (SELECT last_node FROM step) AS is_late
+FROM part.call_tree;
+
+CREATE TEMP VIEW capped_call_tree AS
+SELECT id, thread_id, kept.parent_id, function_id, depth, calls, kept.total_ns,
+       self_ns + ifnull(folded.total_ns, 0) AS self_ns,
+       overhead_ns + ifnull(folded.total_overhead_ns, 0) AS overhead_ns, kept.total_overhead_ns
+FROM part_paths AS kept
+LEFT JOIN (SELECT parent_id, sum(total_ns) AS total_ns, sum(total_overhead_ns) AS total_overhead_ns
+           FROM part_paths WHERE is_deep OR is_late GROUP BY parent_id) AS folded
+  ON folded.parent_id = id
+WHERE NOT is_deep AND NOT is_late;
+
+-- For each table, a view moved_TABLE: the part's rows, or those of capped_TABLE, with the
+-- whole's ids and moments. A column's kind follows from its name and from what it refers to.
+-- For call ids, see merged_source.c.
+-- query: define_views
+WITH columns AS (
+  SELECT tables.name AS owner, info.name,
+         ifnull((SELECT "table" FROM pragma_foreign_key_list(tables.name, 'main')
+                 WHERE "from" = info.name),
+                CASE info.name WHEN 'id' THEN tables.name WHEN 'call_id' THEN 'kept_call_rows'
+                               WHEN 'part_id' THEN 'test_parts' END) AS target
+  FROM main.sqlite_schema AS tables, pragma_table_info(tables.name, 'main') AS info
+  WHERE tables.type = 'table'
+  ORDER BY tables.name, info.cid)
+SELECT printf('CREATE TEMP VIEW moved_%s AS SELECT %s FROM %s%s AS this;', owner,
+  group_concat(replace(CASE
+    WHEN target IN ('modules', 'functions')
+      THEN printf('(SELECT new FROM ids_of_%s WHERE old = $)', target)
+    WHEN target = 'kept_call_rows'
+      THEN 'iif($ >= 1 << 52, $ + ((SELECT base FROM bases WHERE name = ''threads'') << 24),
+                $ / (SELECT part_traces FROM step) * (SELECT all_traces FROM step)
+                + $ % (SELECT part_traces FROM step)
+                + (SELECT base FROM bases WHERE name = ''merged_traces''))'
+    WHEN target IS NOT NULL
+      THEN printf('$ + (SELECT base FROM bases WHERE name = %Q)', target)
+    WHEN name IN ('start_ns', 'end_ns', 'created_ns', 'at_ns') OR name GLOB '*_at_ns'
+      THEN '$ + (SELECT shift_ns FROM step)'
+    ELSE '$' END, '$', printf('this."%w"', name)) || printf(' AS "%w"', name)),
+  iif('capped_' || owner IN (SELECT name FROM temp.sqlite_schema), 'capped_', 'part.'), owner)
+FROM columns GROUP BY owner;
+
+-- query: note_bases
+SELECT printf('REPLACE INTO bases SELECT %Q, ifnull(max(id), 0) FROM main."%w";', name, name)
+FROM main.sqlite_schema AS tables
+WHERE type = 'table' AND 'id' IN (SELECT name FROM pragma_table_info(tables.name, 'main'));
+
+-- The schema has each shared thing before what refers to it.
+-- query: tables
+SELECT name FROM main.sqlite_schema WHERE type = 'table' ORDER BY rowid;
+
+-- query: set_step
+UPDATE step SET (max_depth, max_fanout, max_calls, max_nodes, last_node, cutoff, ties, shift_ns,
+                 part_traces, all_traces)
+  = (:max_depth, :max_fanout, :max_calls, :max_nodes, :last_node, :cutoff, ifnull(:ties, ties),
+     :shift_ns, :part_traces, :all_traces);
+
+-- query: survey
+SELECT start_realtime_ns, narrowing, max_fanout,
+       (SELECT ifnull(sum(calls), 0) FROM part.function_stats),
+       (SELECT ifnull(max(id), 0) FROM part.call_tree),
+       (SELECT count(*) FROM part.kept_call_rows),
+       (SELECT min(rank) FROM part.processes),
+       (SELECT ifnull(max(end_ns), 0) FROM part.processes)
+FROM part_facts;
+
+-- query: recordings
+SELECT recording FROM capped_merged_traces;
+
+-- Only for a part that was made with a looser cap.
+-- query: find_too_wide
+WITH RECURSIVE dropped(id) AS (
+  SELECT id FROM (
+    SELECT id, row_number() OVER (PARTITION BY parent_id ORDER BY weight DESC, id) AS place
+    FROM eligible_calls JOIN part.kept_call_rows USING (id) WHERE parent_id IS NOT NULL)
+  WHERE place > (SELECT max_fanout FROM step)
+  UNION
+  SELECT child.id FROM dropped JOIN part.kept_call_rows AS child ON child.parent_id = dropped.id)
+INSERT INTO too_wide SELECT id FROM dropped;
+
+-- query: weights
+SELECT weight FROM eligible_calls WHERE weight > :floor;
+
+-- query: percentiles
+SELECT function_id, min_ns, max_ns, low_ns, duration_buckets.calls
+FROM main.duration_buckets JOIN main.function_stats USING (function_id)
+WHERE low_ns <= max_ns AND high_ns >= min_ns AND min_ns BETWEEN 0 AND max_ns
+ORDER BY function_id;
+
+-- query: set_percentiles
+UPDATE main.function_stats SET (p50_ns, p90_ns, p99_ns, p999_ns) = (:p50, :p90, :p99, :p999)
+WHERE function_id = :function;
+
+-- query: end
+DROP INDEX main.merging_buckets;
+DROP INDEX main.merging_sites;
+INSERT INTO main.kept_call_rows SELECT * FROM waiting_calls ORDER BY id;
+UPDATE main.function_stats SET name = (SELECT name FROM main.functions WHERE id = function_id);
+
+DELETE FROM main.probe_spans WHERE rowid NOT IN (
+  SELECT rowid FROM main.probe_spans ORDER BY duration_ns DESC LIMIT (SELECT max_calls FROM step));
+
+-- What is no one thread's is said once.
+CREATE TEMP TABLE general_anomalies AS
+SELECT kind, NULL, sum(count), min(first_at_ns), detail
+FROM main.anomalies WHERE thread_id IS NULL GROUP BY kind, detail;
+DELETE FROM main.anomalies WHERE thread_id IS NULL;
+INSERT INTO main.anomalies SELECT * FROM general_anomalies;
+
+REPLACE INTO main.meta
+SELECT key, total(value * samples) / sum(samples) FROM hook_costs GROUP BY key;
+REPLACE INTO main.meta
+SELECT 'source', printf('%s and %d more', path, (SELECT count(*) - 1 FROM main.merged_traces))
+FROM main.merged_traces WHERE id = 1;
+REPLACE INTO main.meta SELECT 'source_identity', group_concat(recording) FROM main.merged_traces;
+REPLACE INTO main.meta VALUES ('source_format', 'merged');
+
+-- query: note_call_cap
+DELETE FROM main.anomalies WHERE kind = 'call_cap';
+INSERT INTO main.anomalies
+SELECT 'call_cap', NULL,
+       (SELECT sum(calls) FROM main.function_stats) - (SELECT count(*) FROM main.kept_call_rows),
+       NULL, printf('calls are left out of kept_calls, which holds the longest %d of all traces '
+                    || '(--max-calls); all totals count them', max_calls)
+FROM step;
