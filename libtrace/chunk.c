@@ -123,7 +123,8 @@ static bool renew_if_full(struct recorder *recorder)
             recorder->slot_count < TRACE_MAX_SLOTS)
             return false;
         size = recorder->buffer->size + 1;
-        if (size == BUFFER_SIZES)
+        /* The first chunk too, for a short run that will crash or be killed. */
+        if (size == BUFFER_SIZES || !cost_is_measured())
             cost_measure(&recorder->live->chunk);
     } else if (recorder->state == RECORDER_LOSING &&
                process_ticks() < recorder->thread->retry_ticks) {

@@ -22,6 +22,8 @@ static struct {
     uint8_t records[(WARMING_CALLS + TIMED_CALLS) * CALL_BYTES + RECORDER_SLACK_BYTES];
 } scratch;
 
+static bool is_measured;
+
 /* Called through pointers, as a program calls them through its PLT. */
 static void (*volatile enter_hook)(void *, void *) = libtrace_enter;
 static void (*volatile exit_hook)(void *, void *) = libtrace_exit;
@@ -96,5 +98,11 @@ void cost_measure(struct trace_chunk *chunk)
         call();
     thread_local_state.recorder = own;
     add_up(chunk);
+    __atomic_store_n(&is_measured, true, __ATOMIC_RELAXED);
     __atomic_store_n(&process_page.timing_hooks, false, __ATOMIC_RELEASE);
+}
+
+bool cost_is_measured(void)
+{
+    return __atomic_load_n(&is_measured, __ATOMIC_RELAXED);
 }

@@ -134,6 +134,13 @@ def test_the_summary_of_a_crash_opens_with_the_stack(workspace):
     assert len(lines) <= 24
 
 
+def test_a_short_run_that_is_killed_has_the_cost_of_its_hooks(workspace):
+    workspace.write("app.c", "#include <signal.h>\nvoid f(void) {}\n"
+                    "int main(void) { for (int i = 0; i < 5000; i++) f(); raise(SIGKILL); }\n")
+    workspace.trace(workspace.compile("app.c"), status=-9)
+    assert "The tracer's hooks took" in workspace.tranalyze("trace.bin").stdout
+
+
 def test_a_mistyped_command(compiler):
     assert "no such file or command" in compiler.tranalyze("calers", "lex", status=2).stderr
 
