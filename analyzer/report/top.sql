@@ -76,10 +76,14 @@ FROM leaders JOIN functions ON id = function_id
 ORDER BY weight DESC, leaders.total_ns DESC, function_id;
 
 -- Whether the leader is known: it is resolved, and no unresolved function could well dwarf it.
+-- Where the run as a whole is unresolved, some function passes its error by chance, so the leader
+-- must be well clear of its own.
 -- query: is_resolved
 SELECT ifnull((
   SELECT NOT unresolved(self_ns, overhead_ns)
          AND 3 * net(self_ns, overhead_ns) >= (
            SELECT ifnull(max(net(self_ns, overhead_ns) + margin(overhead_ns)), 0)
            FROM ranked WHERE unresolved(self_ns, overhead_ns))
+         AND (net(self_ns, overhead_ns) > 3 * margin(overhead_ns)
+              OR NOT (SELECT unresolved(sum(self_ns), sum(overhead_ns)) FROM ranked))
   FROM ranked ORDER BY net(self_ns, overhead_ns) DESC, self_ns DESC LIMIT 1), 1);

@@ -113,6 +113,13 @@ def test_the_summary_gives_no_false_ranking(workspace):
     assert summary.endswith("Next: tranalyze advise\n")
 
 
+def test_a_narrow_leader_of_a_drowned_run_is_no_ranking(workspace):
+    crowd = [(f"tiny{number}", 11) for number in range(20)]
+    workspace.write("trace.bin", trace(("main", 0, *[("group", 200, *crowd)] * 2,
+                                       *[("lucky", 35)] * 10), head=HOOKS))
+    assert "are unresolved" in workspace.tranalyze("trace.bin").stdout
+
+
 def test_waiting_is_remarked_on(workspace):
     for cpu_ns, is_remarked in [(10**6, True), (10**9, False)]:
         head = f"thread 1 tid=1 cpu_ns={cpu_ns}\n"
