@@ -5,6 +5,12 @@
 
 static void print_footnotes(const struct report *report, GError **error)
 {
+    if (query_value(report->database, "SELECT EXISTS (SELECT 1 FROM call_tree)", error) == 0) {
+        report_note(report, selection_is_empty(&report->selection)
+                                ? "The trace has no calls."
+                                : "No call passes these options.");
+        return;
+    }
     if (report->correction.is_on)
         report_note(report, "Sums are without the hooks' %.0f ns a call; --raw leaves that in.",
                     report->correction.call_ns);

@@ -227,6 +227,16 @@ static void release_thread(struct machine *machine, struct thread_state *thread)
     g_free(thread);
 }
 
+static const char *why_unfinished(const struct machine *machine, const struct thread_state *thread)
+{
+    const struct process *process =
+        catalog_process(machine->catalog, thread->stack.thread->process);
+    if (process->ended_by_exec || process->exit_code != UNKNOWN)
+        return "calls were open at an exit or an exec, which is normal";
+    return process->signal != UNKNOWN ? "calls were open when a signal ended the process"
+                                      : "calls were still open when the trace ended";
+}
+
 static void end_thread(struct machine *machine, struct thread_state *thread, enum ended ended)
 {
     if (height(thread) > 0)
@@ -237,7 +247,7 @@ static void end_thread(struct machine *machine, struct thread_state *thread, enu
         unwind_to(machine, thread, 0);
     else
         note(machine, thread, ANOMALY_UNFINISHED, pop_to(machine, thread, 0, ENDED_UNFINISHED),
-             "calls were still open when the trace ended");
+             why_unfinished(machine, thread));
     if (thread->unwound.count > 0)
         catalog_note(machine->catalog, ANOMALY_UNWOUND, thread->stack.thread->id,
                      thread->unwound.count, thread->unwound.first_at_ns,

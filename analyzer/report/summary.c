@@ -158,23 +158,54 @@ static void print_leaders(sqlite3 *database, bool is_resolved, int rows, GError 
     table_print(top, TABLE_TEXT, is_resolved ? by_time : by_calls, error);
 }
 
+/* A detail begins with the things that it counts, or else tells of one occurrence. */
+static GString *anomaly_sentence(const char *detail, int64_t count)
+{
+    static const struct {
+        const char *several, *one;
+    } openings[] = {{"calls were ", "call was "},
+                    {"calls are ", "call is "},
+                    {"calls lie ", "call lies "},
+                    {"calls ", "call "},
+                    {"functions have ", "function has "},
+                    {"functions of ", NULL},
+                    {"chunks ", NULL},
+                    {"stretches ", NULL}};
+    GString *line = g_string_new(NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(openings) && !line->len; i++) {
+        if (!g_str_has_prefix(detail, openings[i].several))
+            continue;
+        if (count != 1)
+            g_string_printf(line, "%s %s", text_count(count).text, detail);
+        else if (openings[i].one)
+            g_string_printf(line, "1 %s%s", openings[i].one, detail + strlen(openings[i].several));
+    }
+    if (!line->len) {
+        g_string_assign(line, detail);
+        line->str[0] = g_ascii_toupper(line->str[0]);
+        if (count != 1)
+            g_string_append_printf(line, " (%s times)", text_count(count).text);
+    }
+    return line;
+}
+
 static void print_anomalies(sqlite3 *database, GError **error)
 {
     g_autoptr(sqlite3_stmt) row = query_named(database, summary_sql, "anomalies", error);
     query_bind_integer(row, ":most", MOST_DETAILS);
     while (query_next(row, error)) {
-        const char *kind = query_text(row, 0) ? query_text(row, 0) : "anomaly";
-        g_autoptr(GString) line = g_string_new(NULL);
-        g_string_printf(line, "%s (%s): %s", kind, text_count(sqlite3_column_int64(row, 1)).text,
-                        query_text(row, 2) ? query_text(row, 2) : "no detail");
+        g_autoptr(GString) line =
+            anomaly_sentence(query_text(row, 2), sqlite3_column_int64(row, 1));
         if (query_integer(row, 4) == MOST_DETAILS && query_integer(row, 5) > MOST_DETAILS)
             g_string_append_printf(line, "; the table anomalies has %s more of this kind",
                                    text_count(query_integer(row, 5) - MOST_DETAILS).text);
-        enum style style = g_str_has_suffix(kind, "_cap") ? STYLE_DIM : STYLE_PLAIN;
-        if (strcmp(kind, "lost") == 0 || strcmp(kind, "damaged") == 0)
-            style = STYLE_ALARM;
-        terminal_say(style, "%s.", line->str);
+        enum style style = query_integer(row, 3) ? STYLE_DIM : STYLE_PLAIN;
+        terminal_say(query_integer(row, 0) ? STYLE_ALARM : style, "%s.", line->str);
     }
+    g_autoptr(sqlite3_stmt) kept = query_named(database, summary_sql, "kept", error);
+    if (query_next(kept, error) && query_text(kept, 1))
+        terminal_say(STYLE_DIM, "Totals count every call; kept_calls has %s (%s).",
+                     text_count(query_integer(kept, 0)).text, query_text(kept, 1));
 }
 
 /* Prints the rankings and the tracer's share. Returns the command to try next. */
@@ -223,13 +254,20 @@ bool summary_print(sqlite3 *database, const char *database_path, const char *typ
     if (narrowing)
         terminal_say(STYLE_PLAIN, REPORT_NARROWED, narrowing);
 
+    if (!has_functions)
+        terminal_say(
+            STYLE_PLAIN, "%s",
+            narrowing ? "No call passes these options."
+                      : "No call was recorded; was the program built with -finstrument-functions?");
+
     const char *next = has_functions ? print_times(database, hooks_share, has_crash, error) : NULL;
     if (!has_functions && query_value(database, "SELECT count(*) FROM probes", error) > 0)
         next = "probes";
     else if (!has_functions && query_value(database, "SELECT count(*) FROM marks", error) > 0)
         next = "replay";
     print_anomalies(database, error);
-    g_autofree char *file = text_shell_word(typed_path);
+    g_autofree char *no_option = g_strconcat(*typed_path == '-' ? "./" : "", typed_path, NULL);
+    g_autofree char *file = text_shell_word(no_option);
     bool is_default = strcmp(typed_path, REPORT_DEFAULT_TRACE) == 0;
     if (next && !*error)
         terminal_say(STYLE_BOLD, "Next: tranalyze %s%s%s", next, is_default ? "" : " ",

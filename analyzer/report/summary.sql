@@ -37,12 +37,19 @@ ORDER BY max(depth) DESC;
 -- The gravest kinds first. A kind with many different details shows its first few.
 -- query: anomalies
 SELECT * FROM (
-  SELECT kind, total(count), detail, min(first_at_ns),
+  SELECT kind IN ('lost', 'damaged') AS is_grave, total(count), coalesce(detail, kind, ''),
+         kind IN ('unwound', 'unfinished') OR kind LIKE '%cap' AS is_routine,
          row_number() OVER (PARTITION BY kind ORDER BY total(count) DESC, detail) AS place,
-         count(*) OVER (PARTITION BY kind)
-  FROM anomalies GROUP BY kind, detail)
+         count(*) OVER (PARTITION BY kind), kind
+  FROM anomalies WHERE kind NOT IN ('call_cap', 'fanout_cap') GROUP BY kind, detail)
 WHERE place <= :most
-ORDER BY kind NOT IN ('lost', 'damaged'), kind LIKE '%cap', kind, place;
+ORDER BY NOT is_grave, is_routine, kind, place;
+
+-- Nearly every long run reaches these two caps, so they share a line.
+-- query: kept
+SELECT (SELECT count(*) FROM kept_call_rows), group_concat(option, ', ')
+FROM (SELECT DISTINCT iif(kind = 'call_cap', '--max-calls', '--max-fanout') AS option
+      FROM anomalies WHERE kind IN ('call_cap', 'fanout_cap') ORDER BY 1);
 
 -- What can be said of the time even where the leaders are unresolved. See top.sql for "ranked".
 -- query: clear_leaders

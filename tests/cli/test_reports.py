@@ -148,13 +148,37 @@ def test_a_short_run_that_is_killed_has_the_cost_of_its_hooks(workspace):
     assert "The tracer's hooks took" in workspace.tranalyze("trace.bin").stdout
 
 
+def test_anomalies_are_sentences(workspace):
+    workspace.write("trace.bin", trace(("main", 1, *[("f", 1)] * 9))
+                    + "0 2 enter a\n1 2 leave b\n2 2 leave b\n")
+    lines = workspace.tranalyze("trace.bin", "--max-fanout=5", "--max-calls=4").stdout.splitlines()
+    assert lines[-4:-1] == [
+        "A function returned that was none of the open ones; the return is ignored (2 times).",
+        "1 call was still open when the trace ended.",
+        "Totals count every call; kept_calls has 4 (--max-calls, --max-fanout)."]
+
+
+def test_calls_that_an_exec_leaves_open_are_no_alarm(workspace):
+    workspace.write("app.c", "#include <unistd.h>\n#include <sys/wait.h>\n"
+                    'void run(void) { if (!fork()) execlp("true", "true", NULL); wait(NULL); }\n'
+                    "int main(void) { run(); return 0; }\n")
+    workspace.trace(workspace.compile("app.c"))
+    assert "\n2 calls were open at an exit or an exec, which is normal.\n" in workspace.tranalyze(
+        "trace.bin").stdout
+
+
+def test_an_empty_window_says_so(compiler):
+    assert "No call passes" in compiler.tranalyze("top", "--from=9s").stdout
+
+
 def test_a_mistyped_command(compiler):
     assert "no such file or command" in compiler.tranalyze("calers", "lex", status=2).stderr
 
 
 def test_a_trace_with_no_calls(workspace):
     workspace.write("trace.bin", "thread 1 tid=1\n5 1 end\n")
-    assert "0 calls" in workspace.tranalyze("trace.bin").stdout
+    assert "No call was recorded" in workspace.tranalyze("trace.bin").stdout
+    assert "has no calls" in workspace.tranalyze("top").stdout
     assert report(workspace, "top") == report(workspace, "tree") == []
 
 
