@@ -76,3 +76,13 @@ def test_completion(workspace, line, expected):
     result = workspace.run("bash", "-c", script,
                            workspace.prefix / "share/bash-completion/completions/tranalyze")
     assert sorted(result.stdout.split()) == sorted(expected) and result.stderr == ""
+
+
+def test_a_short_option_may_touch_its_value(workspace):
+    workspace.write("trace.bin", trace(("main", 1, ("-n1", 2), ("f", 3))))
+    assert len(workspace.tranalyze("top", "--csv", "-n2").stdout.splitlines()) == 3
+    assert len(workspace.tranalyze("top", "--csv", "--skip", "-n1").stdout.splitlines()) == 3
+    workspace.tranalyze("trace.bin", "-oone.db")
+    assert workspace.tranalyze("trace.bin", "-o", "-otwo.db").stdout.count("-otwo.db: 3 calls") == 1
+    assert (workspace / "one.db").exists()
+    assert workspace.tranalyze("record", "-oother.bin", "echo", "-oword").stdout == "-oword\n"
