@@ -138,11 +138,6 @@ static bool is_printable(const char *text)
     return true;
 }
 
-char *text_printable(const char *text)
-{
-    return is_printable(text) ? g_strdup(text) : g_strescape(text, NULL);
-}
-
 void text_append_value(GString *line, const char *value)
 {
     bool printable = is_printable(value);

@@ -90,8 +90,6 @@ char *text_take_word(char **rest);
 char *text_take_value(char **rest);
 /* What text_take_value reads back as `value`. */
 void text_append_value(GString *line, const char *value);
-/* `text` with C escapes if it is not all printable UTF-8. */
-char *text_printable(const char *text);
 /* The tid that a thread's word stands for, or UNKNOWN. */
 int64_t text_word_tid(const char *word);
 

@@ -144,7 +144,7 @@ static char *suggest_word(const struct thread *thread)
         return g_strdup_printf("%" PRId64, thread->tid);
     if (!thread->name || !*thread->name || text_word_tid(thread->name) != UNKNOWN)
         return g_strdup_printf("thread%" PRIu32, thread->id);
-    return g_strdelimit(text_printable(thread->name), " ", '_');
+    return g_strdelimit(text_inert(thread->name), " ", '_');
 }
 
 static bool is_default_process(const struct text_writer *writer, uint32_t id)
@@ -200,8 +200,7 @@ static const char *introduce_function(struct text_writer *writer, struct functio
 {
     const char *bare_label = function->name ? NULL : function->label;
     writer->describe(writer->data, function);
-    g_autofree char *wanted =
-        g_strstrip(text_printable(bare_label ? bare_label : function->signature));
+    g_autofree char *wanted = g_strstrip(text_inert(bare_label ? bare_label : function->signature));
     const char *label = claim(writer, writer->labels, *wanted ? wanted : "?", " #", function->id);
     if (g_strcmp0(label, bare_label) == 0)
         return label;
