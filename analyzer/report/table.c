@@ -35,7 +35,8 @@ static json_t *json_of_cell(sqlite3_stmt *row, int column)
         return json_real(sqlite3_column_double(row, column));
     if (type == SQLITE_NULL || type == SQLITE_FLOAT)
         return json_null();
-    g_autofree char *text = text_valid(query_text(row, column));
+    g_autofree char *cell = table_cell_text(row, column);
+    g_autofree char *text = text_valid(cell);
     return json_string(text);
 }
 
@@ -87,8 +88,10 @@ struct table_stream *table_begin(sqlite3_stmt *statement, enum table_format form
 void table_put_row(struct table_stream *stream)
 {
     if (!stream->keys) {
-        for (int i = 0; i < stream->columns; i++)
-            put_csv_field(query_text(stream->statement, i), i, stream->is_terminal);
+        for (int i = 0; i < stream->columns; i++) {
+            g_autofree char *text = table_cell_text(stream->statement, i);
+            put_csv_field(text, i, stream->is_terminal);
+        }
         putchar('\n');
         return;
     }

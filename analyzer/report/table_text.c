@@ -61,6 +61,15 @@ static struct layout layout_new(sqlite3_stmt *statement, const struct table_colu
     return layout;
 }
 
+char *table_cell_text(sqlite3_stmt *row, int column)
+{
+    if (sqlite3_column_type(row, column) != SQLITE_BLOB)
+        return g_strdup(query_text(row, column));
+    const void *data = sqlite3_column_blob(row, column);
+    g_autoptr(GBytes) bytes = g_bytes_new_static(data, (size_t)sqlite3_column_bytes(row, column));
+    return text_hexadecimal(bytes);
+}
+
 static char *cell_text(sqlite3_stmt *row, const struct column *column)
 {
     if (sqlite3_column_type(row, column->index) == SQLITE_NULL)
@@ -73,8 +82,10 @@ static char *cell_text(sqlite3_stmt *row, const struct column *column)
     case COLUMN_PERCENT:
         return g_strdup_printf("%.1f%%", sqlite3_column_double(row, column->index));
     default:
-        return text_inert(query_text(row, column->index));
+        break;
     }
+    g_autofree char *text = table_cell_text(row, column->index);
+    return text_inert(text);
 }
 
 static void read_row(sqlite3_stmt *row, const struct layout *layout, GArray *cells)

@@ -167,6 +167,11 @@ def test_calls_that_an_exec_leaves_open_are_no_alarm(workspace):
         "trace.bin").stdout
 
 
+@pytest.mark.parametrize("options", [[], ["--csv"], ["--json"]])
+def test_a_blob_is_printed_whole(compiler, options):
+    assert "4100ff" in compiler.tranalyze("sql", "SELECT x'4100FF' AS b", *options).stdout
+
+
 def test_an_empty_window_says_so(compiler):
     assert "No call passes" in compiler.tranalyze("top", "--from=9s").stdout
 
