@@ -5,6 +5,7 @@
 #include "analyzer/export/output_file.h"
 #include "analyzer/export/sums.h"
 #include "analyzer/export/timeline.h"
+#include "analyzer/report/caveats.h"
 
 #include <unistd.h>
 
@@ -25,9 +26,9 @@ static void describe(struct report *report, struct export *export)
     g_autofree char *narrowing = selection_options(&report->selection);
     if (narrowing)
         export_note(export, "Narrowed by %s.", narrowing);
-    if (query_value(report->database,
-                    "SELECT count(*) FROM anomalies WHERE kind IN ('lost', 'damaged')", error) > 0)
-        export_note(export, "Part of the trace was lost or damaged.");
+    g_auto(GStrv) caveats = caveats_list(report->database, CAVEATS_ALL, error);
+    for (char **caveat = caveats; *caveat; caveat++)
+        export_note(export, "%s", *caveat);
 }
 
 static void note_times(const struct report *report, const struct feed_request *request,

@@ -7,7 +7,7 @@ BEGIN;
 CREATE TEMP TABLE page_paths (thread, parent, func, calls, self, overhead);
 CREATE TEMP TABLE page_omissions (what, shown, known);
 CREATE TEMP TABLE page_facts (
-  source, narrowing, waiting, callCost, errorRatio, foldedPaths, foldedThreadPaths
+  source, narrowing, caveats, waiting, callCost, errorRatio, foldedPaths, foldedThreadPaths
 );
 CREATE TEMP TABLE page_threads AS
 SELECT threads.id, pid, tid, name, kind, ifnull(threads.start_ns, 0) AS start,
@@ -30,7 +30,7 @@ INSERT INTO page_omissions VALUES (:what, :shown, :known);
 
 -- query: add_facts
 INSERT INTO page_facts
-VALUES (:source, :narrowing, :waiting, :call_ns, :error_ratio, :folded_paths,
+VALUES (:source, :narrowing, :caveats, :waiting, :call_ns, :error_ratio, :folded_paths,
         :folded_thread_paths);
 
 -- query: facts

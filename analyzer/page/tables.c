@@ -4,6 +4,7 @@
 #include "analyzer/page/flame.h"
 #include "analyzer/page/pack.h"
 #include "analyzer/page/page.sql.h"
+#include "analyzer/report/caveats.h"
 #include "analyzer/report/totals.h"
 
 #include <string.h>
@@ -67,6 +68,9 @@ static void prepare(const struct report *report, bool is_comparison, GError **er
     g_autofree char *source = g_path_get_basename(report->path);
     g_autofree char *narrowing = selection_options(&report->selection);
     g_autofree char *waiting = totals_waiting_remark(database, error);
+    g_auto(GStrv) sentences = caveats_list(database, CAVEATS_ALL, error);
+    g_autofree char *caveats = g_strjoinv(" ", sentences);
+    query_bind_text(facts, ":caveats", caveats);
     query_bind_text(facts, ":waiting", waiting);
     query_bind_text(facts, ":source", source);
     query_bind_text(facts, ":narrowing", narrowing);

@@ -1,6 +1,7 @@
 /* Finds or builds the database that a report reads, and the trace that goes with it. */
 #include "analyzer/report/report.h"
 
+#include "analyzer/report/caveats.h"
 #include "analyzer/report/stored_narrowing.h"
 #include "analyzer/report/terminal.h"
 #include "analyzer/store/analysis.h"
@@ -117,10 +118,9 @@ bool report_open(struct report *report, const char *path, GError **error)
     g_autofree char *stored = meta_text(report->database, "narrowing", error);
     if (stored && selection_inherit(selection, stored, error))
         report_note(report, REPORT_NARROWED, stored);
-    if (query_value(report->database,
-                    "SELECT count(*) FROM anomalies WHERE kind IN ('lost', 'damaged')", error) > 0)
-        report_note(report, "Part of the trace was lost or damaged, so calls may be missing; "
-                            "the table anomalies says more.");
+    g_auto(GStrv) caveats = caveats_list(report->database, CAVEATS_ALL, error);
+    for (char **caveat = caveats; *caveat; caveat++)
+        report_note(report, "%s", *caveat);
     return !*error;
 }
 

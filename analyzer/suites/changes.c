@@ -2,6 +2,7 @@
  * depend on it: a source file's test programs, or else every test. */
 #include "analyzer/suites/changes.h"
 
+#include "analyzer/report/caveats.h"
 #include "analyzer/report/terminal.h"
 #include "analyzer/suites/changes.sql.h"
 #include "formats/diff.h"
@@ -170,6 +171,10 @@ static void choose_for_file(struct chooser *chooser, const struct diff_file *cha
 
 static void allow_for_gaps(struct chooser *chooser)
 {
+    g_auto(GStrv) caveats =
+        caveats_list(chooser->database, CAVEATS_OF_MISSING_CALLS, chooser->error);
+    if (*caveats)
+        choose_widely(chooser, "the trace lacks calls", NULL);
     g_autoptr(sqlite3_stmt) row =
         query_named(chooser->database, changes_sql, "doubts", chooser->error);
     while (query_next(row, chooser->error))

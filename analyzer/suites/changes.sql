@@ -39,16 +39,13 @@ INSERT OR IGNORE INTO touched_modules SELECT module_id FROM source_spans WHERE f
 -- query: has_tests
 SELECT 1 FROM test_bodies WHERE file = :file;
 
+-- Besides those of report/caveats.sql.
 -- query: doubts
 SELECT 'the calls are narrowed' FROM meta WHERE key = 'narrowing'
 UNION
-SELECT 'the trace was still being written' FROM meta WHERE key = 'source_growing' AND value
-UNION
 SELECT 'a program ended within a test, and its later tests are unknown'
 FROM tests JOIN threads ON threads.id = thread_id
-WHERE ended = 'unfinished' AND (framework IN ('cmocka', 'gtest') OR process_id = runner_id)
-UNION
-SELECT 'part of the trace is lost or damaged' FROM anomalies WHERE kind IN ('lost', 'damaged');
+WHERE ended = 'unfinished' AND (framework IN ('cmocka', 'gtest') OR process_id = runner_id);
 
 -- query: without_lines
 SELECT DISTINCT ifnull(path, 'some code') FROM lineless_functions

@@ -182,3 +182,13 @@ def test_a_run_that_died_cannot_tell_what_to_leave_out(workspace):
     result = workspace.tranalyze("tests", "--test", "test_*", "--changed", "-", "--format", "ctest",
                                  input="--- app.c\n+++ app.c\n@@ -2 +2 @@\n-{\n+{;\n")
     assert result.stdout == ".\n" and "later tests are unknown" in result.stderr
+
+
+def test_a_trace_that_lacks_calls_chooses_every_test(workspace):
+    project = Project(workspace, "gcc", "-finstrument-functions")
+    diff = project.diff(SOURCE, "return 7", "return 6")
+    assert project.chosen(diff) == []
+    workspace.run("sqlite3", "trace.db", "INSERT INTO anomalies (kind, count) VALUES ('lost', 1)")
+    result = project.ask(diff)
+    assert result.stdout.split() == BOTH and "lost or damaged" in result.stderr
+    assert "lost or damaged" in workspace.tranalyze("export", "-f", "chrome").stdout

@@ -24,7 +24,7 @@
  *   functions: number, entries: number}} Test
  * @typedef {{test: number, func: number, phase: string, calls: number, total: number}} TestFunc
  * @typedef {{source: string, narrowing: ?string, from: ?number, to: ?number, growing: number,
- *   waiting: ?string,
+ *   caveats: string, waiting: ?string,
  *   callCost: number, errorRatio: number, foldedPaths: number, foldedThreadPaths: number}} Facts
  * @typedef {{facts: Facts[], functions: Func[], paths: Path[], threads: Thread[],
  *   processes: Process[], modules: {id: number, name: string}[], sites: Site[], calls: Call[],

@@ -35,9 +35,7 @@ function showHeadings(runs) {
   for (const run of runs) {
     const warnings = [];
     if (run.narrowing) warnings.push(`Narrowed with ${run.narrowing}.`);
-    if (run.growing) warnings.push("The trace was still being written.");
-    if (run.anomalies.some(({ kind }) => kind === "lost" || kind === "damaged"))
-      warnings.push("Part of the trace was lost or damaged, so calls may be missing.");
+    if (run.caveats) warnings.push(run.caveats);
     const whose = runs.length > 1 ? `${run.source}: ` : "";
     if (warnings.length) part("warnings").append(box("warning", whose + warnings.join(" ")));
   }

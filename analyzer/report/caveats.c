@@ -1,0 +1,14 @@
+/* Reads the caveats; a new one is a row in caveats.sql. */
+#include "analyzer/report/caveats.h"
+
+#include "analyzer/report/caveats.sql.h"
+
+char **caveats_list(sqlite3 *database, enum caveats_kind kind, GError **error)
+{
+    g_autoptr(GStrvBuilder) sentences = g_strv_builder_new();
+    g_autoptr(sqlite3_stmt) row = query_named(database, caveats_sql, "caveats", error);
+    query_bind_integer(row, ":only_missing_calls", kind == CAVEATS_OF_MISSING_CALLS);
+    while (query_next(row, error))
+        g_strv_builder_add(sentences, query_text(row, 0));
+    return g_strv_builder_end(sentences);
+}
