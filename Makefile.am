@@ -3,7 +3,9 @@
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)
 AM_CFLAGS = -std=gnu11 $(WARNING_CFLAGS)
 
+if ANALYZER
 bin_PROGRAMS = tranalyze
+endif
 tranalyze_SOURCES =
 noinst_LIBRARIES =
 check_PROGRAMS =
@@ -14,8 +16,14 @@ EXTRA_DIST = .ci .clang-format .clang-tidy CONTRIBUTING.md bootstrap docs setup.
 EXTRA_DIST += $(shell find $(srcdir)/analyzer $(srcdir)/formats -name '*.h')
 
 include libtrace/part.am
+if ANALYZER
 include analyzer/part.am
 include tests/part.am
+endif
+
+# automake allows no conditional twin of either rule.
+.PHONY: stage check-long bench demo clean-tests
+clean-local: clean-runtime clean-tests
 
 # Whole folders are distributed, and automake merges in their twins in the build folder.
 # What building and running put in them is taken out.

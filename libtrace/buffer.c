@@ -6,6 +6,7 @@
 
 enum {
     BUFFER_BYTES_PER_SLOT = 64,
+    SMALLEST_PAGE_BYTES = 4096,
     LARGEST_BYTES = 4096 << 2 * (BUFFER_SIZES - 1),
 };
 
@@ -70,7 +71,7 @@ static struct buffer *create(uint32_t size, long *error)
     buffer->live = (struct trace_live *)(mapping + lead_bytes);
     /* The page faults then fall in the gap, and not in some call. */
     volatile char *touched = mapping + lead_bytes;
-    for (uint32_t at = 0; at < bytes; at += ARCH_PAGE_BYTES)
+    for (uint32_t at = 0; at < bytes; at += SMALLEST_PAGE_BYTES)
         touched[at] = 0;
     touched[bytes - 1] = 0;
     buffer->live->records_offset = sizeof(struct trace_live);

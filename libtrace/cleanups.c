@@ -3,9 +3,11 @@
  * and there its return address shows that it was called by the frame that pushed it. */
 #include "libtrace/cleanups.h"
 
+#include "libtrace/arch/code.h"
 #include "libtrace/events.h"
 #include "libtrace/real.h"
 
+#ifdef __GLIBC__
 static void count_cleanup(uintptr_t stack_pointer, bool pushed)
 {
     struct draft draft;
@@ -37,6 +39,7 @@ WRAPPER(void, __pthread_unregister_cancel, __pthread_unwind_buf_t *buffer)
     count_cleanup(0, false);
     REAL(__pthread_unregister_cancel)(buffer);
 }
+#endif
 
 uint32_t cleanups_caller_depth(const struct draft *draft, uintptr_t call_return,
                                uintptr_t stack_pointer)
@@ -54,8 +57,9 @@ uint32_t cleanups_caller_depth(const struct draft *draft, uintptr_t call_return,
             callee++;
         bool inlined_handler = stack_pointer == pushed_at;
         if (callee->stack_pointer < pushed_at &&
-            (inlined_handler || (((const uintptr_t *)pushed_at)[-1] == call_return &&
-                                 callee->site.call_return != call_return)))
+            (inlined_handler ||
+             (callee->site.call_return != call_return &&
+              code_call_is_replaced(callee, pushed_at, call_return, stack_pointer))))
             return depth - 1;
     }
     return draft->depth;

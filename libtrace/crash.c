@@ -171,4 +171,6 @@ WRAPPER(int, sigaction, int signal, const struct sigaction *action, struct sigac
     }
 
 SIGNAL_WRAPPER(signal)
+#ifdef __GLIBC__
 SIGNAL_WRAPPER(__sysv_signal)
+#endif

@@ -4,10 +4,14 @@
 
 #include <stdarg.h>
 
+#ifdef __GLIBC__
 /* The form of pthread_cleanup_push that needs neither setjmp nor an unwinder of our own. */
 void _pthread_cleanup_push(struct _pthread_cleanup_buffer *buffer, void (*routine)(void *),
                            void *argument);
 void _pthread_cleanup_pop(struct _pthread_cleanup_buffer *buffer, int execute);
+#else
+#define _pthread_cleanup_buffer __ptcb /* musl has no other form */
+#endif
 
 /* What a new thread needs from its creator. */
 struct creation {

@@ -23,6 +23,7 @@ WRAPPER(int, close, int descriptor)
     return -1;
 }
 
+#ifdef __GLIBC__
 WRAPPER(void, closefrom, int lowest)
 {
     unsigned first = lowest < 0 ? 0 : (unsigned)lowest;
@@ -42,3 +43,4 @@ WRAPPER(int, close_range, unsigned first, unsigned last, int flags)
     return result == 0 && (unsigned)ours < last ? REAL(close_range)((unsigned)ours + 1, last, flags)
                                                 : result;
 }
+#endif

@@ -10,9 +10,9 @@
 #include <sys/syscall.h>
 
 /* KERNEL(write, 2, text, bytes) gives the result, or minus the error number. */
-#define KERNEL(...) KERNEL_PADDED(__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
-#define KERNEL_PADDED(name, a, b, c, d, e, f, ...) \
-    arch_system_call(SYS_##name, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
+#define KERNEL(name, ...) KERNEL_PADDED(SYS_##name, ##__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
+#define KERNEL_PADDED(number, a, b, c, d, e, f, ...) \
+    arch_system_call(number, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
 
 /* NULL on failure. */
 void *kernel_map(void *at, size_t bytes, int protection, int flags, int descriptor,

@@ -81,8 +81,12 @@ void line_say(const struct line *line)
 
 const char *line_error_text(long error)
 {
+#ifdef __GLIBC__
     /* Unlike strerror, this neither translates nor allocates. */
     const char *text = strerrordesc_np((int)(error < 0 ? -error : error));
+#else
+    const char *text = strerror((int)(error < 0 ? -error : error)); /* musl's only reads tables */
+#endif
     return text ? text : "unknown error";
 }
 

@@ -3,10 +3,8 @@
 
 #include "libtrace/checksum.h"
 #include "libtrace/exits.h"
+#include "libtrace/loader.h"
 #include "libtrace/real.h"
-
-#include <link.h>
-#include <sys/auxv.h>
 
 /* Readers take no lock: an entry is never freed, and its fingerprint is stored last. */
 struct module {
@@ -31,35 +29,6 @@ static struct {
     uintptr_t bytes;
     uintptr_t bias;
 } executable;
-
-/* Unlike dl_iterate_phdr this takes no lock, which a handler or a forked child could wait on for
- * ever. Of the program headers it gives only where they are mapped, and those of a static
- * executable not even that. */
-static bool locate(uintptr_t address, struct loaded *loaded)
-{
-    struct dl_find_object found;
-    int failed;
-    KEEPING_VECTORS(failed = _dl_find_object((void *)address, &found));
-    if (failed)
-        return false;
-    const struct link_map *map = found.dlfo_link_map;
-    *loaded = (struct loaded){.bias = map->l_addr, .name = map->l_name ? map->l_name : ""};
-    if (*loaded->name)
-        loaded->start = (uintptr_t)found.dlfo_map_start;
-    return true;
-}
-
-static void find_segments(struct loaded *loaded)
-{
-    const Elf64_Ehdr *header = (const Elf64_Ehdr *)loaded->start;
-    if (!header) {
-        KEEPING_VECTORS(loaded->segments = (const Elf64_Phdr *)getauxval(AT_PHDR);
-                        loaded->segment_count = getauxval(AT_PHNUM));
-    } else if (line_bytes_equal(header->e_ident, ELFMAG, SELFMAG)) {
-        loaded->segments = (const Elf64_Phdr *)(loaded->start + header->e_phoff);
-        loaded->segment_count = header->e_phnum;
-    }
-}
 
 /* A library that took another's place differs in its name. */
 static uint64_t fingerprint_of(const struct loaded *loaded)
@@ -87,7 +56,7 @@ bool modules_find(uintptr_t address, bool with_symbols, uint64_t values[2])
     values[0] = 0;
     values[1] = address;
     if (!module || address - executable.start >= executable.bytes) {
-        if (!locate(address, &loaded))
+        if (!loader_locate(address, &loaded))
             return true;
         uint64_t fingerprint = fingerprint_of(&loaded);
         module = lookup(bucket_of(fingerprint), fingerprint);
@@ -162,10 +131,10 @@ static void describe(uintptr_t address, bool with_symbols)
     static struct module *spare;
     uint64_t values[2];
     struct loaded loaded;
-    if (modules_find(address, with_symbols, values) || !locate(address, &loaded) ||
+    if (modules_find(address, with_symbols, values) || !loader_locate(address, &loaded) ||
         !lock_with_spare(&spare))
         return;
-    find_segments(&loaded);
+    loader_find_segments(&loaded);
     uint64_t fingerprint = fingerprint_of(&loaded);
     struct module *module = lookup(bucket_of(fingerprint), fingerprint);
     if (!module)
@@ -204,7 +173,7 @@ static void forget_unloaded(uint64_t reloaded)
         for (struct module *module = buckets[i]; module; module = module->next) {
             struct loaded loaded;
             if (module->fingerprint && module->start &&
-                (module->fingerprint == reloaded || !locate(module->start, &loaded) ||
+                (module->fingerprint == reloaded || !loader_locate(module->start, &loaded) ||
                  fingerprint_of(&loaded) != module->fingerprint))
                 forget(module);
         }
@@ -249,7 +218,7 @@ EXPORTED void libtrace_module_loaded(uintptr_t address);
 void libtrace_module_loaded(uintptr_t address)
 {
     struct loaded loaded;
-    if (!process_is_recording() || real_is_interposed() || !locate(address, &loaded))
+    if (!process_is_recording() || real_is_interposed() || !loader_locate(address, &loaded))
         return;
     uint64_t mask = kernel_block_signals();
     forget_unloaded(fingerprint_of(&loaded));

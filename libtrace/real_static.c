@@ -26,6 +26,13 @@ bool real_is_interposed(void)
 
 __typeof__(_Unwind_SetIP) __real__Unwind_SetIP;
 
+/* musl-gcc's unwinder was built for glibc, so it must not be drawn into a program in C. */
+#ifndef __GLIBC__
+#pragma weak __real__Unwind_SetIP
+#pragma weak _Unwind_GetCFA
+#pragma weak _Unwind_GetGR
+#endif
+
 const struct unwinder *real_unwinder(void)
 {
     static const struct unwinder linked = {__real__Unwind_SetIP, _Unwind_GetCFA, _Unwind_GetGR};

@@ -115,11 +115,13 @@ static void publish_run(void)
     environ = longer;
 }
 
+#ifdef __GLIBC__
 static void at_exit(int code, void *unused)
 {
     (void)unused;
     ending_record(TRACE_END_EXIT, code);
 }
+#endif
 
 /* Emulators ignore MADV_WIPEONFORK. The signal mask is still the parent's, so a handler may
  * have begun the child's image already. */
@@ -141,7 +143,9 @@ static void construct(void)
         return;
     if (started_the_run)
         publish_run();
+#ifdef __GLIBC__
     (void)on_exit(at_exit, NULL);
+#endif
     pthread_atfork(NULL, NULL, in_forked_child);
     slow_replay_early();
 }

@@ -10,6 +10,7 @@ enum {
 
 enum trace_clock ticks_best_clock(void)
 {
+#ifdef ARCH_CLOCK_SOURCE
     /* The kernel takes a counter that it finds unstable off this list. */
     char names[256] = " ";
     size_t length =
@@ -19,6 +20,9 @@ enum trace_clock ticks_best_clock(void)
         if (line_after(names + i, " " ARCH_CLOCK_SOURCE " "))
             return TRACE_CLOCK_CYCLES;
     return TRACE_CLOCK_MONOTONIC;
+#else
+    return TRACE_CLOCK_CYCLES;
+#endif
 }
 
 uint64_t ticks_system_ns(clockid_t clock)

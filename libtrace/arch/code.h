@@ -9,7 +9,8 @@
 bool code_epilogue_jumps(uintptr_t at, uintptr_t stack_pointer, uintptr_t call_return,
                          struct tail_call *tail);
 
-/* The same for the one instruction at `at`. `registers` holds the general ones, by number. */
+/* The same for the one instruction at `at`, on x86-64. `registers` holds the general ones, by
+ * number. */
 bool code_is_jump(uintptr_t at, const uintptr_t *registers, struct tail_call *tail);
 
 /* Where a call to this address arrives, past any PLT stubs. */
@@ -21,5 +22,10 @@ bool code_may_call_hook(uintptr_t function, struct site site);
 
 /* Whether this is where signal handlers return to. */
 bool code_is_signal_return(uintptr_t address);
+
+/* Whether a function that is being entered was called in the place of `call`, by the same caller:
+ * that is, whether `call` was jumped out of. */
+bool code_call_is_replaced(const struct frame *call, uintptr_t caller_stack_pointer,
+                           uintptr_t call_return, uintptr_t stack_pointer);
 
 #endif

@@ -23,6 +23,10 @@
 #include <threads.h>
 #include <unistd.h>
 
+/* With musl these are macros for the plain names. */
+#undef open64
+#undef openat64
+
 void __cyg_profile_func_enter(void *function, void *call_return);
 void __cyg_profile_func_exit(void *function, void *call_return);
 

@@ -16,6 +16,14 @@
 	.size \name, . - \name
 .endm
 
+.macro JUMP name
+	jmp \name@PLT
+.endm
+
+.macro VERSION symbol, name, version
+	.symver \symbol, \name@\version
+.endm
+
 .macro PUSH registers:vararg
 	.irp register, \registers
 	pushq %\register

@@ -18,13 +18,7 @@ FUNCTION __wrap_\name, default
 END __wrap_\name
 .endm
 
-NOTE_THEN_JUMP setjmp, jumps_before_setjmp
-NOTE_THEN_JUMP _setjmp, jumps_before_setjmp
-NOTE_THEN_JUMP __sigsetjmp, jumps_before_setjmp
-NOTE_THEN_JUMP getcontext, fibers_before_getcontext
-NOTE_THEN_JUMP setcontext, fibers_before_setcontext
-NOTE_THEN_JUMP swapcontext, fibers_before_swapcontext
-NOTE_THEN_JUMP makecontext, fibers_before_makecontext, arch_fiber_start
+#include "libtrace/arch/returning_twice.inc"
 
 /* What a context from makecontext runs: r12 is its function, r13 its key and r14 its uc_link.
  * The function's return address takes the place of glibc's, so stack arguments stay right. */

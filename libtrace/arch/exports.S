@@ -1,14 +1,16 @@
 /* Exports each wrapper from the shared library: under the runtime's own version, so that what is
  * linked with it binds to it in any load order, and under glibc's, so that it can be preloaded. */
-#include "libtrace/arch/x86_64/function.inc"
+#include "function.inc"
 
 .macro EXPORT name, versions:vararg
 FUNCTION export_\name, default
-	jmp __wrap_\name@PLT
+	JUMP __wrap_\name
 END export_\name
 	.symver export_\name, \name@@TRANALYZE_1
 	.irp version, \versions
-	.symver export_\name, \name@\version
+	.ifnb \version
+	VERSION export_\name, \name, \version
+	.endif
 	.endr
 .endm
 

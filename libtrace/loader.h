@@ -1,0 +1,12 @@
+/* Asks the dynamic linker which module an address lies in. Unlike dl_iterate_phdr this takes no
+ * lock, which a signal handler or a forked child could wait on for ever. */
+#ifndef LIBTRACE_LOADER_H
+#define LIBTRACE_LOADER_H
+
+#include "libtrace/modules.h"
+
+/* May leave the segments out. */
+bool loader_locate(uintptr_t address, struct loaded *loaded);
+void loader_find_segments(struct loaded *loaded);
+
+#endif
