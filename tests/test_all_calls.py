@@ -167,3 +167,12 @@ def test_it_follows_what_happens_to_the_trace(workspace, connect):
 def test_another_database_is_refused(connect):
     with pytest.raises(sqlite3.OperationalError, match="not one of tranalyze"):
         connect(":memory:").execute("SELECT * FROM all_calls")
+
+
+def test_a_table_that_would_vanish_is_refused(workspace):
+    workspace.write("trace.bin", "0 1 enter f\n1 1 leave f\n")
+    copy = "TABLE mine AS SELECT name FROM all_calls; SELECT * FROM mine"
+    assert "nothing can be saved" in workspace.tranalyze(
+        "sql", f"CREATE {copy}", "--depth=1", status=1).stderr
+    for words in ([f"CREATE TEMP {copy}", "--depth=1"], [f"CREATE {copy}"]):
+        assert workspace.tranalyze("sql", *words).stdout == "name\nf\n"

@@ -5,12 +5,31 @@
 
 #include <stdio.h>
 
+/* What is written to a database in memory would be gone when the command ends. */
+static int refuse_writing(void *is_refused, int action, const char *name G_GNUC_UNUSED,
+                          const char *detail G_GNUC_UNUSED, const char *database,
+                          const char *trigger G_GNUC_UNUSED)
+{
+    /* Creating a table inserts into the schema's. */
+    if ((action != SQLITE_INSERT && action != SQLITE_DELETE) || g_strcmp0(database, "main") != 0)
+        return SQLITE_OK;
+    *(bool *)is_refused = true;
+    return SQLITE_DENY;
+}
+
 static bool run_statements(const struct report *report, const char *sql, GError **error)
 {
+    static bool is_refused;
+    if (!*sqlite3_db_filename(report->database, "main"))
+        sqlite3_set_authorizer(report->database, refuse_writing, &is_refused);
     while (*sql && !ferror(stdout)) {
         g_autoptr(sqlite3_stmt) statement = NULL;
         if (sqlite3_prepare_v2(report->database, sql, -1, &statement, &sql) != SQLITE_OK)
-            return query_fail(report->database, error);
+            return is_refused
+                       ? error_fail(error, "nothing can be saved, as this database is narrowed or "
+                                           "otherwise made in memory; use CREATE TEMP TABLE, or "
+                                           "write it with 'tranalyze FILE -o DB'")
+                       : query_fail(report->database, error);
         /* Blanks and comments make no statement. */
         if (statement && !table_print(statement, report->format, NULL, error))
             return false;
