@@ -176,3 +176,8 @@ def test_a_table_that_would_vanish_is_refused(workspace):
         "sql", f"CREATE {copy}", "--depth=1", status=1).stderr
     for words in ([f"CREATE TEMP {copy}", "--depth=1"], [f"CREATE {copy}"]):
         assert workspace.tranalyze("sql", *words).stdout == "name\nf\n"
+
+
+def test_a_query_may_open_with_a_comment(workspace):
+    workspace.write("trace.bin", "0 1 enter f\n1 1 leave f\n")
+    assert workspace.tranalyze("sql", "-- why\nSELECT 7 AS n", "--csv").stdout == "n\n7\n"

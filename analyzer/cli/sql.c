@@ -4,6 +4,7 @@
 #include "analyzer/report/report.h"
 
 #include <stdio.h>
+#include <string.h>
 
 /* What is written to a database in memory would be gone when the command ends. */
 static int refuse_writing(void *is_refused, int action, const char *name G_GNUC_UNUSED,
@@ -42,6 +43,12 @@ static int run(const struct command *command, int argc, char **argv, GError **er
     g_auto(Report) report = {.is_table = true};
     g_autoptr(GOptionContext) options = command_options(command, NULL);
     report_add_options(&report, options);
+    /* A query that opens with a comment is no option, and a blank before it keeps GLib off. */
+    g_autofree char *query = NULL;
+    for (int i = 1; i < argc && !query; i++) {
+        if (g_str_has_prefix(argv[i], "--") && strchr(argv[i], '\n'))
+            argv[i] = query = g_strconcat(" ", argv[i], NULL);
+    }
     if (!command_parse(command, options, &argc, &argv, 1, 2, error))
         return ERROR_USAGE;
     if (!report_open(&report, argc > 2 ? argv[2] : NULL, error) || !report_narrow(&report, error))
