@@ -213,3 +213,9 @@ def test_a_child_that_ends_early_has_its_parents_unit(workspace):
                     "thread 2 process=b\n0 1 enter f\n5000000 1 leave f\n"
                     "400000 2 enter f\n400100 2 leave f\n")
     assert " 0.400ms " in workspace.tranalyze("replay", "fork.txt").stdout
+
+
+def test_a_deep_replay_fits_the_terminal(workspace):
+    write_nested(workspace, "a_function_with_quite_a_long_name(" * 30 + "leaf leaf" + ")" * 30)
+    lines = workspace.tranalyze("replay", "calls.txt", env={"COLUMNS": "80"}).stdout.splitlines()
+    assert max(map(len, lines)) <= 80 and "[30] leaf" in lines[-1]

@@ -12,7 +12,10 @@ enum {
     TIME_WIDTH = 9,
     /* Deeper calls stand at this level, behind their depth as a number. */
     MOST_LEVELS = 40,
-    LEAST_NAME_WIDTH = 24,
+    LEAST_LEVELS = 4,
+    /* In a narrow terminal, the indentation stops where it leaves this for a name and remarks. */
+    FAIR_NAME_WIDTH = 32,
+    LEAST_NAME_WIDTH = 10,
 };
 
 /* The bracket beside a cycle. */
@@ -28,6 +31,7 @@ struct outline {
     const struct trace_input *input;
     const char *const *glyphs; /* each bracket, and then the sign for "times" */
     size_t terminal_width;
+    int64_t levels; /* of indentation, at most */
     int64_t thread_id;
     bool is_in_cycle[MOST_LEVELS + 1]; /* the latest call of that level has more to follow */
     GPtrArray *names;                  /* printable, by function; NULL until needed */
@@ -38,11 +42,14 @@ struct outline *outline_new(const struct trace_input *input)
 {
     static const char *const drawn[] = {"  ", "┌ ", "│ ", "└ ", "×"};
     static const char *const typed[] = {"  ", "/ ", "| ", "\\ ", "x"};
+    size_t width = terminal_width(), fixed_width = START_WIDTH + TIME_WIDTH + 2 + FAIR_NAME_WIDTH;
+    size_t levels = (width - MIN(width, fixed_width)) / 2;
     struct outline *outline = g_new(struct outline, 1);
     *outline = (struct outline){
         .input = input,
         .glyphs = g_get_charset(NULL) ? drawn : typed,
-        .terminal_width = terminal_width(),
+        .terminal_width = width,
+        .levels = (int64_t)CLAMP(levels, LEAST_LEVELS, MOST_LEVELS),
         .names = g_ptr_array_new_with_free_func(g_free),
         .text = g_string_new(NULL),
         .remarks = g_string_new(NULL),
@@ -106,7 +113,7 @@ static void append_right(GString *text, const char *cell, size_t width)
 
 static void append_indent(struct outline *outline, const struct folded_line *line)
 {
-    size_t level = (size_t)MIN(line->call.depth, MOST_LEVELS);
+    size_t level = (size_t)MIN(line->call.depth, outline->levels);
     for (size_t above = 0; above < level; above++)
         g_string_append(
             outline->text,
@@ -114,7 +121,7 @@ static void append_indent(struct outline *outline, const struct folded_line *lin
     enum bracket bracket = bracket_of(line);
     outline->is_in_cycle[level] = bracket == BRACKET_FIRST || bracket == BRACKET_MIDDLE;
     g_string_append(outline->text, outline->glyphs[bracket]);
-    if (line->call.depth >= MOST_LEVELS)
+    if (line->call.depth >= outline->levels)
         g_string_append_printf(outline->text, "[%" PRId64 "] ", line->call.depth);
 }
 
