@@ -227,6 +227,45 @@ __attribute__((noinline)) static void place_call(struct parts *parts, struct ope
     frame->node = node;
 }
 
+static void leave(struct sink *sink, struct stack *stack, struct frame *left, struct frame *parent,
+                  int64_t busy_ns, enum ended ended);
+
+/* Whether the cmocka library that called the open part now calls again, and not for a group
+ * that the part began. Then it left the part by a jump, which a static runtime does not see. */
+static bool follows_unseen_jump(const struct parts *parts, const struct part *open,
+                                const struct frame *entered)
+{
+    uint32_t caller = catalog_site(parts->catalog, entered->site)->return_place.module;
+    if (open->role != TEST_ROLE_CMOCKA || caller != open->site->return_place.module ||
+        caller == catalog_function(parts->catalog, open->site->function)->place.module ||
+        entered->hop != 0)
+        return false;
+    const GArray *all = parts->catalog->announced_tests;
+    for (guint i = 0; i < all->len; i++) {
+        const struct announced_test *test = &g_array_index(all, struct announced_test, i);
+        if (test->process == open->thread->process && test->at_ns > open->start_ns &&
+            test->at_ns <= entered->start_ns)
+            return false;
+    }
+    return true;
+}
+
+/* The part's frames stay on the machine's stack, but count for nothing from here on. */
+__attribute__((noinline)) static void
+end_after_unseen_jump(struct parts *parts, struct stack *stack, struct part_frame *entered)
+{
+    struct thread_parts *thread = stack->data;
+    if (!follows_unseen_jump(parts, thread->current->part, &entered->frame))
+        return;
+    for (struct part_frame *frame = entered - 1; thread->current != &thread->rest; frame--) {
+        int64_t busy_ns =
+            entered->frame.start_ns - frame->frame.start_ns - frame_gap_ns(stack, &frame->frame);
+        leave(&parts->sink, stack, &frame->frame, NULL, busy_ns, ENDED_UNWOUND);
+        *frame = (struct part_frame){
+            .frame = frame->frame, .node = &thread->rest.top, .is_under = frame->is_under};
+    }
+}
+
 static void enter(struct sink *sink, struct stack *stack, struct frame *entered,
                   struct frame *beneath)
 {
@@ -239,6 +278,8 @@ static void enter(struct sink *sink, struct stack *stack, struct frame *entered,
         facts = g_array_index(parts->sites, struct site_facts, entered->site);
     if (G_UNLIKELY(!facts.function))
         facts = learn_site(parts, entered->site);
+    if (G_UNLIKELY(facts.role == TEST_ROLE_CMOCKA))
+        end_after_unseen_jump(parts, stack, frame);
 
     frame->node = parent->node;
     frame->function = NULL;

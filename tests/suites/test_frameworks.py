@@ -64,8 +64,8 @@ def test_cmocka_with_the_static_runtime(workspace):
              for flag in workspace.pkg_config("--libs", "--static", "tranalyze")]
     workspace.run("gcc", f"{program}.o", "-o", program, "-lcmocka", *flags)
     # Debian's cmocka is a shared library, whose jumps a static runtime does not see.
-    workspace.run(program, "passes")
-    assert chains(workspace.analyze()) == {"first.passes": CMOCKA["first.passes"]}
+    workspace.run(program, status=None)
+    assert chains(workspace.analyze()) == CMOCKA
 
 
 @pytest.mark.parametrize("cmocka_first", [True, False])
