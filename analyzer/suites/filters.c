@@ -2,6 +2,7 @@
 #include "analyzer/suites/filters.h"
 
 #include "analyzer/report/terminal.h"
+#include "analyzer/suites/ctest.h"
 #include "analyzer/suites/reports.sql.h"
 #include "formats/text.h"
 
@@ -65,19 +66,40 @@ static void append_expression(GString *expression, const char *name, bool is_pat
     g_string_append(expression, is_loose ? "" : "$");
 }
 
+/* Adds the tests that CTest has under names that the expression does not yet match. */
+static void append_listed(GString *expression, sqlite3 *database, const GPtrArray *chosen_programs,
+                          GError **error)
+{
+    g_autoptr(GPtrArray) programs = texts_of(database, "programs", error);
+    g_autofree char *filter = gtest_patterns(database, "chosen_gtests", error);
+    g_auto(GStrv) patterns = g_strsplit(filter, ":", -1);
+    g_auto(GStrv) names = ctest_names(&(struct ctest_question){
+        (char **)programs->pdata, (char **)chosen_programs->pdata, patterns});
+    g_autoptr(GRegex) so_far = g_regex_new(expression->str, G_REGEX_RAW, 0, NULL);
+    for (char **name = names; *name; name++)
+        if (!so_far || !g_regex_match(so_far, *name, 0, NULL))
+            append_expression(expression, *name, false);
+}
+
 static char *ctest_expression(sqlite3 *database, struct choice choice, GError **error)
 {
     if (choice.is_everything || choice.may_add_tests)
         return g_strdup(".");
     g_autoptr(GString) expression = g_string_new(NULL);
     g_autoptr(GPtrArray) patterns = texts_of(database, "chosen_gtests", error);
-    g_autoptr(GPtrArray) names = texts_of(database, "chosen_for_ctest", error);
+    g_autoptr(GPtrArray) names = texts_of(database, "other_chosen_names", error);
+    g_autoptr(GPtrArray) programs = texts_of(database, "chosen_programs", error);
     for (guint i = 0; i < patterns->len; i++)
         append_expression(expression, patterns->pdata[i], true);
-    for (guint i = 0; i < names->len; i++) {
-        const char *slash = strrchr(names->pdata[i], '/');
-        append_expression(expression, slash && slash[1] ? slash + 1 : names->pdata[i], false);
+    for (guint i = 0; i < names->len; i++)
+        append_expression(expression, names->pdata[i], false);
+    /* A whole program is often one test to CTest, under the program's name. */
+    for (guint i = 0; i < programs->len; i++) {
+        g_autofree char *name = g_path_get_basename(programs->pdata[i]);
+        append_expression(expression, name, false);
     }
+    if (expression->len <= CTEST_MAX_BYTES)
+        append_listed(expression, database, programs, error);
     if (expression->len > CTEST_MAX_BYTES)
         return too_long(".");
     return g_strdup(expression->len ? expression->str : "^$");

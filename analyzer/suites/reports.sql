@@ -119,10 +119,15 @@ GROUP BY gtest_filter ORDER BY min(id);
 SELECT gtest_filter FROM tests WHERE gtest_filter NOT GLOB '*[*?]*'
 GROUP BY gtest_filter HAVING NOT max(id IN chosen) ORDER BY min(id);
 
--- A whole program is often one test to CTest, under the program's name.
--- query: chosen_for_ctest
-SELECT name FROM tests JOIN chosen USING (id) WHERE gtest_filter IS NULL
-UNION
-SELECT path FROM tests JOIN chosen USING (id)
+-- query: other_chosen_names
+SELECT DISTINCT name FROM tests JOIN chosen USING (id) WHERE gtest_filter IS NULL;
+
+-- query: programs
+SELECT DISTINCT path FROM tests
+JOIN functions ON functions.id = function_id JOIN modules ON modules.id = module_id
+WHERE path IS NOT NULL;
+
+-- query: chosen_programs
+SELECT DISTINCT path FROM tests JOIN chosen USING (id)
 JOIN functions ON functions.id = function_id JOIN modules ON modules.id = module_id
 WHERE path IS NOT NULL;

@@ -1,4 +1,6 @@
 """--changed chooses the tests that a diff may affect, and errs on the safe side."""
+import re
+
 import pytest
 
 LIBRARY = """\
@@ -192,3 +194,17 @@ def test_a_trace_that_lacks_calls_chooses_every_test(workspace):
     result = project.ask(diff)
     assert result.stdout.split() == BOTH and "lost or damaged" in result.stderr
     assert "lost or damaged" in workspace.tranalyze("export", "-f", "chrome").stdout
+
+
+def test_ctest_is_asked_for_its_own_names(workspace):
+    project = Project(workspace, "gcc", "-finstrument-functions")
+    diff = project.diff(SOURCE, "left + right", "left - right")
+    assert "CTest lists no tests" in project.ask(diff, "ctest").stderr
+    (workspace / "rebuilt").rename(workspace / "program")
+    workspace.write("CMakeCache.txt", "")
+    workspace.write("CTestTestfile.cmake", "".join(f"add_test({test})\n" for test in [
+        "whole ./program", "one ./program --gtest_filter=Sums.Adds", "script sh run.sh",
+        "other ./program --gtest_filter=Sums.Quadruples"]))
+    [expression] = project.chosen(diff, "ctest")
+    listed = workspace.run("ctest", "-N", "-R", expression).stdout
+    assert re.findall(r"#\d+: (\w+)", listed) == ["whole", "one", "script"]
