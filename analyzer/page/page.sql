@@ -10,7 +10,7 @@ CREATE TEMP TABLE page_facts (
   source, narrowing, caveats, waiting, callCost, errorRatio, foldedPaths, foldedThreadPaths
 );
 CREATE TEMP TABLE page_threads AS
-SELECT threads.id, pid, tid, name, kind, ifnull(threads.start_ns, 0) AS start,
+SELECT threads.id, pid, rank, tid, name, kind, ifnull(threads.start_ns, 0) AS start,
        coalesce(threads.end_ns, threads.start_ns, 0) AS "end", cpu_ns AS cpu,
        ifnull(calls, 0) AS calls, ifnull(self_ns, 0) AS self, ifnull(overhead_ns, 0) AS overhead
 FROM threads
@@ -64,7 +64,7 @@ SELECT id, ifnull(place(path, NULL), '(unknown module)') AS name FROM modules;
 
 -- Those that ended badly come first.
 -- query: processes
-SELECT pid, command, exit_code AS exitCode, signal_name(signal) AS signal,
+SELECT pid, rank, command, exit_code AS exitCode, signal_name(signal) AS signal,
        ended_by_exec AS execed, end_ns - start_ns AS life
 FROM processes ORDER BY processes.signal IS NULL, ifnull(exit_code, 0) = 0, start_ns, id;
 

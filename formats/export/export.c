@@ -77,5 +77,8 @@ char *export_thread_name(const struct thread *thread)
 char *export_process_name(const struct export *export, const struct thread *thread)
 {
     const struct process *process = catalog_process(export->catalog, thread->process);
-    return g_strdup(has_text(process->command) ? process->command : export->title);
+    const char *command = has_text(process->command) ? process->command : export->title;
+    return process->rank == UNKNOWN
+               ? g_strdup(command)
+               : g_strdup_printf("rank %" PRId64 ": %s", process->rank, command);
 }

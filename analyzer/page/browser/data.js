@@ -9,7 +9,8 @@
  * @typedef {{thread: number, parent: number, func: number, calls: number, self: number,
  *   overhead: number}} Path
  * @typedef {{id: number, pid: ?number, tid: ?number, name: ?string, kind: string, start: number,
- *   end: number, cpu: ?number, calls: number, self: number, overhead: number}} Thread
+ *   end: number, cpu: ?number, calls: number, self: number, overhead: number,
+ *   rank: ?number}} Thread
  * @typedef {{thread: number, start: number, duration: number}} Span
  * @typedef {Span & {func: number, depth: number, gap: number, ended: number, omitted: number,
  *   omittedTime: number}} Call
@@ -19,7 +20,7 @@
  * @typedef {{caller: ?number, callee: number, place: ?string, calls: number, total: number,
  *   overhead: number}} Site
  * @typedef {{pid: ?number, command: ?string, exitCode: ?number, signal: ?string, execed: ?number,
- *   life: ?number}} Process
+ *   life: ?number, rank: ?number}} Process
  * @typedef {Span & {id: number, framework: string, name: string, ended: string,
  *   functions: number, entries: number}} Test
  * @typedef {{test: number, func: number, phase: string, calls: number, total: number}} TestFunc

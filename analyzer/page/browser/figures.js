@@ -65,8 +65,18 @@ function shareText(part, whole) {
   return `${(whole ? (100 * part) / whole : 0).toFixed(1)}%`;
 }
 
+/** @param {{rank: ?number}} owner */
+function rankText({ rank }) {
+  return rank === null ? "" : `rank ${rank}: `;
+}
+
 /** @param {Thread} thread */
 function threadText(thread) {
+  return rankText(thread) + threadNameText(thread);
+}
+
+/** @param {Thread} thread */
+function threadNameText(thread) {
   const number = thread.kind === "fiber" ? `fiber ${thread.id}` : thread.tid;
   if (thread.name && number !== null && thread.name !== `${number}`)
     return `${thread.name} (${number})`;

@@ -12,7 +12,7 @@ function endingText(process, run) {
 function processesCard(run) {
   /** @type {Column<Process>[]} */
   const columns = [
-    { title: "Command", isText: true, key: (process) => process.command ?? run.source },
+    { title: "Command", isText: true, key: (it) => rankText(it) + (it.command ?? run.source) },
     { title: "Pid", key: (process) => process.pid ?? "" },
     durationColumn("Life", (process) => process.life),
     {
