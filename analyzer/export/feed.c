@@ -6,6 +6,7 @@
 #include "analyzer/export/sums.h"
 #include "analyzer/export/timeline.h"
 #include "analyzer/report/caveats.h"
+#include "formats/text.h"
 
 #include <unistd.h>
 
@@ -46,6 +47,14 @@ static void note_times(const struct report *report, const struct feed_request *r
         export_note(export, "Times are as measured: the trace does not tell the hooks' cost.");
 }
 
+static void note_probes(sqlite3 *database, struct export *export)
+{
+    g_autoptr(sqlite3_stmt) row = query_named(database, export_sql, "kept probes", &export->error);
+    if (query_next(row, &export->error))
+        export_note(export, "Of %s intervals of probes, only the longest %s were kept.",
+                    text_count(query_integer(row, 1)).text, text_count(query_integer(row, 0)).text);
+}
+
 /* Gives how many of the notes the user knows already. */
 static guint write_all(struct report *report, const struct feed_request *request,
                        struct export *export)
@@ -64,6 +73,8 @@ static guint write_all(struct report *report, const struct feed_request *request
     describe(report, export);
     guint known = export->notes->len;
     note_times(report, request, export);
+    if (is_timeline)
+        note_probes(report->database, export);
     if (!*error && format->input == EXPORT_PATHS)
         sums_load_paths(report, export);
     if (!*error && format->input == EXPORT_GRAPH)

@@ -56,7 +56,9 @@ GArray *timeline_load_marks(struct report *report, GError **error)
                    narrowing.thread_passes(narrowing.data, catalog->threads->pdata[thread])) {
             struct export_mark mark = {
                 .thread = (uint32_t)thread,
+                .kind = (enum export_mark_kind)query_integer(row, 4),
                 .at_ns = query_integer(row, 1),
+                .end_ns = query_integer(row, 5),
                 .label = g_strdup(query_text(row, 2)),
                 .has_value = sqlite3_column_type(row, 3) != SQLITE_NULL,
                 .value = sqlite3_column_int64(row, 3),

@@ -173,6 +173,23 @@ static void leave(struct export *export, struct lane *lane, const struct slice *
         g_array_set_size(held, 1);
 }
 
+/* A pair of asynchronous events, since it need not nest with the calls. DevTools shows only
+ * those of the category that a page's own measurements have. */
+static void write_stretch(struct export *export, const struct lane *lane, size_t number)
+{
+    const struct export_mark *mark = &lane->marks[number];
+    for (int is_end = 0; is_end < 2; is_end++) {
+        open_event(export, lane);
+        put_microseconds(export->out, is_end ? mark->end_ns : mark->at_ns);
+        g_string_append_printf(
+            export->out,
+            ",\"ph\":\"%c\",\"cat\":\"%s\",\"id\":\"0x%x%08zx\",\"name\":", is_end ? 'e' : 'b',
+            mark->kind == EXPORT_PROBE ? "blink.user_timing" : "waiting", mark->thread, number);
+        put_json(export->out, mark->label);
+        put(export->out, ",\"args\":{}}");
+    }
+}
+
 static void end(struct export *export, struct lane *lane)
 {
     struct chrome_lane *own = lane->state;
@@ -180,6 +197,10 @@ static void end(struct export *export, struct lane *lane)
     release(export, lane, own->held);
     for (size_t i = 0; i < lane->mark_count; i++) {
         const struct export_mark *mark = &lane->marks[i];
+        if (mark->kind != EXPORT_POINT) {
+            write_stretch(export, lane, i);
+            continue;
+        }
         open_event(export, lane);
         put_microseconds(out, mark->at_ns);
         put(out, ",\"ph\":\"I\",\"s\":\"t\",\"cat\":\"mark\",\"name\":");

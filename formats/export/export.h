@@ -9,9 +9,17 @@
 
 /* ---- A timeline ---- */
 
+enum export_mark_kind {
+    EXPORT_POINT,
+    EXPORT_PROBE, /* an interval of a probe; these nest */
+    EXPORT_WAIT,  /* a stretch off the CPU, labelled with the thread's state */
+    EXPORT_MARK_KINDS,
+};
+
 struct export_mark {
     uint32_t thread;
-    int64_t at_ns;
+    enum export_mark_kind kind;
+    int64_t at_ns, end_ns;
     const char *label;
     bool has_value;
     int64_t value;

@@ -186,6 +186,14 @@ static void put_payload(GString *out, const struct export_mark *mark)
         put(out, "{\"type\":\"Mark\"}");
 }
 
+static void put_end(GString *out, const struct export_mark *mark)
+{
+    if (mark->kind == EXPORT_POINT)
+        put(out, "null");
+    else
+        put_milliseconds(out, mark->end_ns);
+}
+
 static void write_markers(struct export *export, const struct lane *lane, struct numbering *strings)
 {
     size_t rows = lane->mark_count;
@@ -193,8 +201,10 @@ static void write_markers(struct export *export, const struct lane *lane, struct
     COLUMN("name", rows, put_string(out, strings, lane->marks[row].label));
     COLUMN("startTime", rows, put_milliseconds(out, lane->marks[row].at_ns));
     COLUMN("data", rows, put_payload(out, &lane->marks[row]));
-    fill_columns(export, "endTime", rows, "null");
-    fill_columns(export, "phase category", rows, "0"); /* phase 0 is an instant */
+    COLUMN("endTime", rows, put_end(out, &lane->marks[row]));
+    /* Phase 0 is an instant, and 1 an interval. */
+    COLUMN("phase", rows, put_integer(out, lane->marks[row].kind != EXPORT_POINT));
+    fill_columns(export, "category", rows, "0");
     put(export->out, "}");
 }
 

@@ -17,6 +17,7 @@ enum {
     TRACK_NAME = 2,
     TRACK_PROCESS = 3,
     TRACK_THREAD = 4,
+    TRACK_PARENT = 5,
     PROCESS_PID = 1,
     PROCESS_NAME = 6,
     THREAD_PID = 1,
@@ -57,6 +58,7 @@ enum packet_flag {
 /* A thread's track has the thread's id. */
 #define PROCESS_TRACKS ((int64_t)1 << 32)
 #define NOTES_TRACK ((int64_t)1 << 33)
+#define STRETCH_TRACKS(kind) ((int64_t)(kind) << 34)
 
 struct perfetto {
     GPtrArray *interned; /* the functions that are, by id */
@@ -203,10 +205,35 @@ static void write_mark(struct export *export, int64_t track, const struct export
     close_packet(export, packet);
 }
 
+/* On a track of its kind beneath the thread's. The reader sorts the events by time. */
+static void write_stretch(struct export *export, const struct export_mark *mark, bool is_first)
+{
+    GString *out = export->out;
+    int64_t track = STRETCH_TRACKS(mark->kind) + mark->thread;
+    if (is_first) {
+        struct packet packet = open_packet(out, UNKNOWN, 0, PACKET_TRACK);
+        wire_integer(out, TRACK_UUID, track);
+        wire_integer(out, TRACK_PARENT, mark->thread);
+        wire_string(out, TRACK_NAME, mark->kind == EXPORT_PROBE ? "Probes" : "Waiting");
+        close_packet(export, packet);
+    }
+    struct packet packet = open_event(out, track, mark->at_ns, SLICE_BEGIN);
+    wire_string(out, TRACK_EVENT_NAME, mark->label);
+    close_packet(export, packet);
+    close_packet(export, open_event(out, track, mark->end_ns, SLICE_END));
+}
+
 static void end(struct export *export, struct lane *lane)
 {
-    for (size_t i = 0; i < lane->mark_count; i++)
-        write_mark(export, lane->thread->id, &lane->marks[i]);
+    bool has_track[EXPORT_MARK_KINDS] = {0};
+    for (size_t i = 0; i < lane->mark_count; i++) {
+        const struct export_mark *mark = &lane->marks[i];
+        if (mark->kind == EXPORT_POINT)
+            write_mark(export, mark->thread, mark);
+        else
+            write_stretch(export, mark, !has_track[mark->kind]);
+        has_track[mark->kind] = true;
+    }
 }
 
 static void finish(struct export *export)

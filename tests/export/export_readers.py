@@ -25,6 +25,7 @@ class Reading:
     numbers: list = field(default_factory=list)  # pid and tid
     places: dict = field(default_factory=dict)  # "file:line"
     marks: list = field(default_factory=list)  # thread name, time, label, value
+    stretches: list = field(default_factory=list)  # thread name, start, end, label
     notes: str = ""
 
     def add_slice(self, name, parent, depth, start_ns, duration_ns, arguments):
@@ -47,6 +48,9 @@ def chrome(workspace, path):
     for thread in json.loads(workspace.run(node, HERE / "read_chrome.mjs", path).stdout):
         reading.threads.append((thread["process"]["args"]["name"], thread["name"]))
         reading.numbers.append((thread["pid"], thread["tid"]))
+        reading.stretches += [
+            (thread["name"], round(start * 1000), round(end * 1000), name)
+            for start, end, name in thread["stretches"]]
         stack = [None]
         for event in thread["events"]:
             name, depth, arguments = event["name"], event["depth"], event["args"]
@@ -90,6 +94,7 @@ def perfetto(workspace, path):
     packets = parse_protoc(text)["packet"]
     assert packets[0]["sequence_flags"] == 1, "interned data needs a cleared state"
     reading, names, places, processes, threads, stacks = Reading(), {}, {}, {}, {}, {}
+    parents = {}
     for packet in packets:
         assert packet["trusted_packet_sequence_id"] == 1
         track, interned = packet.get("track_descriptor", {}), packet.get("interned_data", {})
@@ -100,6 +105,8 @@ def perfetto(workspace, path):
             threads[track["uuid"]], stacks[track["uuid"]] = thread["thread_name"], [(None, 0)]
             reading.threads.append((processes[thread["pid"]], thread["thread_name"]))
             reading.numbers.append((thread["pid"], thread["tid"]))
+        if "parent_uuid" in track:
+            parents[track["uuid"]] = threads[track["parent_uuid"]]
         if name := interned.get("event_names"):
             names[name["iid"]] = name["name"]
         if place := interned.get("source_locations"):
@@ -109,7 +116,11 @@ def perfetto(workspace, path):
         at_ns, uuid = packet["timestamp"], event["track_uuid"]
         arguments = {note["name"]: note.get("int_value", note.get("string_value"))
                      for note in event.get("debug_annotations", [])}
-        if event["type"] == 1:
+        if uuid in parents and event["type"] == 1:
+            begun = at_ns, event["name"]
+        elif uuid in parents:
+            reading.stretches.append((parents[uuid], begun[0], at_ns, begun[1]))
+        elif event["type"] == 1:
             stacks[uuid].append((names[event["name_iid"]], at_ns))
             reading.places[stacks[uuid][-1][0]] = places.get(event.get("source_location_iid"))
         elif event["type"] == 2:
@@ -174,9 +185,13 @@ def firefox(workspace, path):
         reading.numbers.append((int(thread["pid"]), thread["tid"]))
         for name, file, line in zip(*map(functions.get, ("name", "fileName", "lineNumber"))):
             reading.places[strings[name]] = None if file is None else f"{strings[file]}:{line}"
-        for name, at_ms, data in zip(*map(markers.get, ("name", "startTime", "data"))):
-            reading.marks.append((thread["name"], round(at_ms * 1e6), strings[name],
-                                  data.get("value")))
+        for name, at_ms, end_ms, phase, data in zip(*map(markers.get, (
+                "name", "startTime", "endTime", "phase", "data"))):
+            head = thread["name"], round(at_ms * 1e6)
+            if phase == 1:
+                reading.stretches.append((*head, round(end_ms * 1e6), strings[name]))
+            else:
+                reading.marks.append((*head, strings[name], data.get("value")))
     return reading
 
 

@@ -6,7 +6,7 @@ import * as Trace from "@paulirish/trace_engine/models/trace/trace.js";
 
 const model = Trace.TraceModel.Model.createWithAllHandlers();
 await model.parse(JSON.parse(fs.readFileSync(process.argv[2], "utf8")).traceEvents);
-const { Meta, Renderer } = model.parsedTrace().data;
+const { Meta, Renderer, UserTimings } = model.parsedTrace().data;
 
 const threads = [];
 for (const [pid, owner] of Renderer.processes) {
@@ -17,7 +17,11 @@ for (const [pid, owner] of Renderer.processes) {
       node.children.forEach(visit);
     };
     thread.tree?.roots.forEach(visit);
-    threads.push({ pid, tid, name: thread.name, process: Meta.processNames.get(pid), events });
+    const stretches = UserTimings.performanceMeasures
+      .filter((measure) => measure.pid === pid && measure.tid === tid)
+      .map(({ ts, dur, name }) => [ts, ts + dur, name]);
+    const process = Meta.processNames.get(pid);
+    threads.push({ pid, tid, name: thread.name, process, events, stretches });
   }
 }
 process.stdout.write(JSON.stringify(threads));

@@ -179,6 +179,20 @@ def test_marks_and_values(workspace, format):
                       *more).marks == marks[1:2]
 
 
+@pytest.mark.parametrize("format", WITH_MARKS)
+def test_probes_and_waiting(workspace, format):
+    analyze(workspace, "thread a name=one\n" + "".join(f"{at} a {event}\n" for at, event in [
+        (100, "enter main"), (100, "state running"), (200, "probe outer"), (200, "probe inner"),
+        (300, "state blocked"), (400, "state running"), (500, "endprobe inner"),
+        (800, "endprobe outer"), (900, "leave main")]))
+    shown = slice(format == "chrome", None)  # DevTools passes over the waiting
+    assert sorted(export(workspace, format).stretches, key=lambda it: it[3]) == [
+        ("one", 300, 400, "blocked"), ("one", 200, 500, "inner"), ("one", 200, 800, "outer")][shown]
+    for more in [], ["--all"]:
+        assert export(workspace, format, "--from", "600ns", "--to", "700ns",
+                      *more).stretches == [("one", 600, 700, "outer")]
+
+
 ODD_NAMES = ['say "hi"', "a;b", "</script>", "two\nlines", "back\\N", "é &amp; <b>", "ends in 12",
              "(7) x", "bad\udcffbyte"]
 
