@@ -51,10 +51,6 @@ SELECT (SELECT count(*) FROM kept_call_rows), group_concat(option, ', ')
 FROM (SELECT DISTINCT iif(kind = 'call_cap', '--max-calls', '--max-fanout') AS option
       FROM anomalies WHERE kind IN ('call_cap', 'fanout_cap') ORDER BY 1);
 
--- What can be said of the time even where the leaders are unresolved. See top.sql for "ranked".
+-- See top.sql for the table.
 -- query: clear_leaders
-SELECT name, net(self_ns, overhead_ns) AS net_ns
-FROM ranked JOIN functions ON id = function_id
-WHERE net_ns > 3 * margin(overhead_ns)
-  AND 10 * net_ns >= (SELECT sum(net(self_ns, overhead_ns)) FROM ranked) AND net_ns > 0
-ORDER BY net_ns DESC LIMIT 3;
+SELECT name, net_ns FROM clear_leaders JOIN functions ON id = function_id ORDER BY net_ns DESC LIMIT 3;

@@ -47,16 +47,28 @@ LEFT JOIN nested USING (family)
 LEFT JOIN percentiles USING (family)
 GROUP BY family;
 
+-- What can be said of the time even where the leaders are unresolved.
+CREATE TEMP TABLE clear_leaders AS
+SELECT function_id, net(self_ns, overhead_ns) AS net_ns FROM ranked
+WHERE net_ns > 3 * margin(overhead_ns)
+  AND 10 * net_ns >= (SELECT sum(net(self_ns, overhead_ns)) FROM ranked) AND net_ns > 0;
+
+-- On a busy machine, most preemptions strike in hooks and swell the unresolved times, which
+-- therefore rank below the clear leaders.
 -- Callees that were corrected to below zero would leave a total below its self time.
 -- query: top
 WITH leaders AS (
-  SELECT *, CASE :sort WHEN 'self' THEN net(self_ns, overhead_ns)
+  SELECT *, CASE :sort WHEN 'self' THEN min(net(self_ns, overhead_ns),
+                                            iif(unresolved(self_ns, overhead_ns),
+                                                (SELECT ifnull(min(net_ns) - 1, 1 << 62)
+                                                 FROM clear_leaders), self_ns))
                        WHEN 'total' THEN max(net(total_ns, total_overhead_ns),
                                              net(self_ns, overhead_ns))
                        WHEN 'cpu' THEN max(0, net(self_ns, overhead_ns) - off_cpu_ns)
-                       WHEN 'calls' THEN calls WHEN 'p99' THEN p99_ns ELSE max_ns END AS weight
+                       WHEN 'calls' THEN calls WHEN 'p99' THEN p99_ns ELSE max_ns END AS weight,
+         iif(:sort = 'self', net(self_ns, overhead_ns), 0) AS second_weight
   FROM ranked
-  ORDER BY weight DESC, total_ns DESC, function_id LIMIT :rows)
+  ORDER BY weight DESC, second_weight DESC, total_ns DESC, function_id LIMIT :rows)
 SELECT function_id, name, iif(functions = 1, signature, NULL) AS signature, functions, calls,
        net(self_ns, overhead_ns) AS self_ns,
        round(iif(:sort = 'cpu',
@@ -73,7 +85,7 @@ SELECT function_id, name, iif(functions = 1, signature, NULL) AS signature, func
        || iif(count(*) OVER (PARTITION BY iif(:split, signature, name)) > 1,
               ifnull(' (' || place(file, line) || ')', ''), '') AS shown_name
 FROM leaders JOIN functions ON id = function_id
-ORDER BY weight DESC, leaders.total_ns DESC, function_id;
+ORDER BY weight DESC, second_weight DESC, leaders.total_ns DESC, function_id;
 
 -- Whether the leader is known: it is resolved, and no unresolved function could well dwarf it.
 -- Where the run as a whole is unresolved, some function passes its error by chance, so the leader

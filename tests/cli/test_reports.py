@@ -120,6 +120,13 @@ def test_a_narrow_leader_of_a_drowned_run_is_no_ranking(workspace):
     assert "are unresolved" in workspace.tranalyze("trace.bin").stdout
 
 
+def test_real_work_ranks_above_hooks_that_were_stretched(workspace):
+    workspace.write("trace.bin", trace(("main", 1800, ("work", 510), *[("tiny", 19)] * 100),
+                                       head=HOOKS))
+    assert columns(report(workspace, "top"), "name", "self_ns") == [
+        ("work", 500), ("tiny", 900), ("main", 780)]
+
+
 def test_waiting_is_remarked_on(workspace):
     for cpu_ns, is_remarked in [(10**6, True), (10**9, False)]:
         head = f"thread 1 tid=1 cpu_ns={cpu_ns}\n"
