@@ -147,6 +147,14 @@ def test_a_call_of_many_tiny_ones_is_not_blamed_for_their_hooks(workspace):
     assert "as recorded" in workspace.tranalyze("replay", "hooks.txt").stdout
 
 
+def test_an_unresolved_median_gives_no_ratio(workspace):
+    workspace.write("hooks.txt", "trace hook_samples=50 hook_inside_ns=10 hook_outside_ns=10\n"
+                    + "".join(f"{at} 1 enter f\n{at + time} 1 leave f\n"
+                              for at, time in [(0, 11), (20, 11), (40, 510)]))
+    text = workspace.tranalyze("slow", "f", "hooks.txt").stdout
+    assert "median 1 ns?" in text and "1. 500 ns, at 40ns" in text
+
+
 def test_a_long_pause_of_the_tracer_is_named(workspace):
     workspace.write("gap.txt", "0 1 enter f\n10 1 gap\n500 1 resume\n510 1 leave f\n")
     assert "490 ns of the tracer's pauses" in workspace.tranalyze("slow", "f", "gap.txt").stdout

@@ -136,10 +136,13 @@ static void print_title(const struct entry *entry, guint rank)
     g_autofree char *thread = call_report_thread(catalog, call->thread_id);
     g_autoptr(GString) title =
         g_string_new(show_time(entry, "", timed->net_ns, timed->overhead_ns).text);
-    double times = (double)timed->net_ns / (double)entry->baseline->median_ns;
-    if (entry->baseline->median_ns > 0 && times >= 10)
+    const struct baseline *baseline = entry->baseline;
+    bool has_ratio =
+        baseline->median_ns > correction_margin_ns(entry->correction, baseline->median_overhead_ns);
+    double times = has_ratio ? (double)timed->net_ns / (double)baseline->median_ns : 0;
+    if (times >= 10)
         g_string_append_printf(title, ", %s times the median", text_count((int64_t)times).text);
-    else if (entry->baseline->median_ns > 0 && times >= 1.1)
+    else if (times >= 1.1)
         g_string_append_printf(title, ", %.1f times the median", times);
     if (call->ended == ENDED_UNWOUND || call->ended == ENDED_UNFINISHED)
         g_string_append_printf(title, ", %s", ended_name((enum ended)call->ended));
