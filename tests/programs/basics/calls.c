@@ -2,7 +2,7 @@
  *
  * also: gcc preload -O0, clang linked -O0, gcc static, clang static, gcc pg, gcc pg -O0,
  *   gcc linked -fno-pie -no-pie, clang preload -fno-pie -no-pie, gcc pg -fno-pie -no-pie,
- *   gcc linked -flto, gcc static -flto, gcc preload -flto,
+ *   gcc linked -flto, gcc static -flto, gcc preload -flto, gcc pg -flto,
  *   clang linked -Wl,--as-needed, gcc linked -Wl,--gc-sections -ffunction-sections,
  *   gcc linked -fuse-ld=gold, gcc preload -fno-plt -Wl,-z,now, gcc pg -fcf-protection
  * tree:
