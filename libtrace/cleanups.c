@@ -41,8 +41,7 @@ WRAPPER(void, __pthread_unregister_cancel, __pthread_unwind_buf_t *buffer)
 }
 #endif
 
-uint32_t cleanups_caller_depth(const struct draft *draft, uintptr_t call_return,
-                               uintptr_t stack_pointer)
+uint32_t cleanups_caller_depth(const struct draft *draft, struct site site, uintptr_t stack_pointer)
 {
     if (draft->recorder->scratch || !draft->recorder->stack->has_cleanups)
         return draft->depth;
@@ -57,9 +56,8 @@ uint32_t cleanups_caller_depth(const struct draft *draft, uintptr_t call_return,
             callee++;
         bool inlined_handler = stack_pointer == pushed_at;
         if (callee->stack_pointer < pushed_at &&
-            (inlined_handler ||
-             (callee->site.call_return != call_return &&
-              code_call_is_replaced(callee, pushed_at, call_return, stack_pointer))))
+            (inlined_handler || (callee->site.call_return != site.call_return &&
+                                 code_is_called_at(pushed_at, site, stack_pointer))))
             return depth - 1;
     }
     return draft->depth;

@@ -5,7 +5,7 @@
 #include "libtrace/draft.h"
 
 /* The depth from which a function that is being entered was really called. */
-uint32_t cleanups_caller_depth(const struct draft *draft, uintptr_t call_return,
+uint32_t cleanups_caller_depth(const struct draft *draft, struct site site,
                                uintptr_t stack_pointer);
 
 #endif

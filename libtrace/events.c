@@ -240,7 +240,7 @@ void events_enter(uintptr_t function, uintptr_t call_return, uintptr_t hook_retu
             close_with_untraced_tail(&draft);
             continue;
         }
-        uint32_t depth = cleanups_caller_depth(&draft, call_return, stack_pointer);
+        uint32_t depth = cleanups_caller_depth(&draft, site, stack_pointer);
         if (depth < draft.depth) {
             draft_unwind(&draft, depth);
             draft_close(&draft);

@@ -135,6 +135,17 @@ static void in_forked_child(void)
         upkeep_run();
 }
 
+#ifndef __GLIBC__
+/* musl's pthread_atfork would call the program's malloc. */
+WRAPPER(pid_t, fork, void)
+{
+    pid_t child = REAL(fork)();
+    if (child == 0 && process_is_recording())
+        in_forked_child();
+    return child;
+}
+#endif
+
 /* What takes libc's locks is done here, and never from a hook. */
 static void construct(void)
 {
@@ -145,8 +156,8 @@ static void construct(void)
         publish_run();
 #ifdef __GLIBC__
     (void)on_exit(at_exit, NULL);
-#endif
     pthread_atfork(NULL, NULL, in_forked_child);
+#endif
     slow_replay_early();
 }
 

@@ -23,9 +23,7 @@ bool code_may_call_hook(uintptr_t function, struct site site);
 /* Whether this is where signal handlers return to. */
 bool code_is_signal_return(uintptr_t address);
 
-/* Whether a function that is being entered was called in the place of `call`, by the same caller:
- * that is, whether `call` was jumped out of. */
-bool code_call_is_replaced(const struct frame *call, uintptr_t caller_stack_pointer,
-                           uintptr_t call_return, uintptr_t stack_pointer);
+/* Whether the function whose enter hook runs at `stack_pointer` was called with the other one. */
+bool code_is_called_at(uintptr_t caller_stack_pointer, struct site site, uintptr_t stack_pointer);
 
 #endif

@@ -5,6 +5,7 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <pthread.h>
 #include <semaphore.h>
 #include <setjmp.h>
@@ -114,6 +115,7 @@ UNTRACED long now_ns(void)
     return now.tv_sec * 1000000000L + now.tv_nsec;
 }
 
+#ifdef __GLIBC__
 /* Readies a context for makecontext, with a stack of its own. */
 UNTRACED void prepare_fiber(ucontext_t *context, ucontext_t *successor)
 {
@@ -124,5 +126,8 @@ UNTRACED void prepare_fiber(ucontext_t *context, ucontext_t *successor)
                                    MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     CHECK(context->uc_stack.ss_sp != MAP_FAILED);
 }
+#else
+#define W_EXITCODE(code, signal) ((code) << 8 | (signal))
+#endif
 
 #endif

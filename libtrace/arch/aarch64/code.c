@@ -3,6 +3,7 @@
 
 enum {
     LINK_REGISTER = 30,
+    PROLOGUE_INSTRUCTIONS = 48,
     EPILOGUE_INSTRUCTIONS = 64,
     STUB_HOPS = 3,
     SMALLEST_PAGE_BYTES = 4096,
@@ -23,6 +24,10 @@ enum {
 #define LDP_POP 0x3bc003e0, 0x28c003e0
 #define LDR_FROM_SP 0xfec003e0, 0xf84003e0
 #define LDR_POP 0x3b600fe0, 0x384007e0
+#define SUB_FROM_SP 0xff8003ff, 0xd10003ff
+#define STP_PUSH 0xffc003e0, 0xa98003e0
+#define STP_PUSH_DOUBLES 0xffc003e0, 0x6d8003e0
+#define STR_PUSH 0xfbe00fe0, 0xf8000fe0
 #define PUSH_X16_X30 0xffffffff, 0xa9bf7bf0 /* how lazy binding begins */
 
 static bool is(const uint32_t *at, uint32_t mask, uint32_t bits)
@@ -84,9 +89,6 @@ bool code_epilogue_jumps(uintptr_t at, uintptr_t stack_pointer, uintptr_t call_r
 
 bool code_may_call_hook(uintptr_t function, struct site site)
 {
-    enum {
-        PROLOGUE_INSTRUCTIONS = 48
-    };
     const uint32_t *first = (const uint32_t *)function;
     const uint32_t *last = first + PROLOGUE_INSTRUCTIONS;
     const uint32_t *call = (const uint32_t *)site.hook_return - 1;
@@ -134,20 +136,23 @@ bool code_is_signal_return(uintptr_t address)
     return at && at[0] == 0xd2801168 && at[1] == 0xd4000001;
 }
 
-/* A return address has no fixed place in a frame, but while a call lasts its frame has it
- * somewhere, perhaps signed in the top bits. */
-bool code_call_is_replaced(const struct frame *call, uintptr_t caller_stack_pointer,
-                           uintptr_t call_return, uintptr_t stack_pointer)
+/* How far an instruction of a prologue lowers the stack pointer. */
+static uintptr_t bytes_pushed(const uint32_t *at)
 {
-    enum {
-        SIGNATURE_BITS = 16
-    };
-    if (stack_pointer > caller_stack_pointer || code_is_signal_return(call_return))
+    if (is(at, SUB_FROM_SP))
+        return field(at, 10, 12) << 12 * field(at, 22, 1);
+    if (is(at, STP_PUSH) || is(at, STP_PUSH_DOUBLES))
+        return -extend_sign(field(at, 15, 7), 7) * sizeof(uint64_t);
+    return is(at, STR_PUSH) ? -extend_sign(field(at, 12, 9), 9) : 0;
+}
+
+/* A return address has no fixed place in a frame, so the frame's size is read from the prologue. */
+bool code_is_called_at(uintptr_t caller_stack_pointer, struct site site, uintptr_t stack_pointer)
+{
+    const uint32_t *at = (const uint32_t *)site.function;
+    if (site.hook_return - site.function > PROLOGUE_INSTRUCTIONS * sizeof *at)
         return false;
-    uintptr_t lowest = stack_pointer > call->stack_pointer ? stack_pointer : call->stack_pointer;
-    for (const uintptr_t *at = (const uintptr_t *)lowest; (uintptr_t)at < caller_stack_pointer;
-         at++)
-        if ((*at ^ call->site.call_return) << SIGNATURE_BITS == 0)
-            return false;
-    return true;
+    for (; (uintptr_t)at < site.hook_return; at++)
+        stack_pointer += bytes_pushed(at);
+    return stack_pointer == caller_stack_pointer;
 }

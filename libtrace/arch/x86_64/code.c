@@ -295,10 +295,8 @@ bool code_is_signal_return(uintptr_t address)
     return address && line_bytes_equal((const void *)address, "\x48\xc7\xc0\x0f\0\0\0\x0f\x05", 9);
 }
 
-bool code_call_is_replaced(const struct frame *call, uintptr_t caller_stack_pointer,
-                           uintptr_t call_return, uintptr_t stack_pointer)
+bool code_is_called_at(uintptr_t caller_stack_pointer, struct site site, uintptr_t stack_pointer)
 {
-    (void)call;
     (void)stack_pointer;
-    return ((const uintptr_t *)caller_stack_pointer)[-1] == call_return;
+    return ((const uintptr_t *)caller_stack_pointer)[-1] == site.call_return;
 }

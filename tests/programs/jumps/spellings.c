@@ -62,8 +62,12 @@ TRACED void landed(int still_blocked)
 int main(void)
 {
     TRY(setjmp(target), PLAIN, 7, 1)
+#ifdef __GLIBC__
     /* The function, unlike the macro, saves the signal mask. */
     TRY((setjmp)(target), PLAIN, 7, 0)
+#else
+    TRY((setjmp)(target), PLAIN, 7, 1)
+#endif
     TRY(_setjmp(target), UNDERSCORE, 1, 1)
     TRY(sigsetjmp(target, 0), SIGNAL, -3, 1)
     TRY(sigsetjmp(target, 1), SIGNAL, -3, 0)

@@ -1,0 +1,98 @@
+"""Traces programs on aarch64 and with musl, and analyzes them here."""
+import pytest
+
+from harness.workspace import SUBJECTS, TESTS
+from programs import test_programs
+
+SIGNED = "-mbranch-protection=standard"
+# A program in tests/programs, and its build as that program's first comment would give it.
+CASES = {
+    "aarch64": f"""
+        basics/calls.c gcc linked
+        basics/calls.c clang preload {SIGNED}
+        basics/clock.c gcc linked
+        basics/busy_threads.c gcc static
+        jumps/spellings.c gcc linked {SIGNED}
+        jumps/spellings.c gcc preload -D_FORTIFY_SOURCE=2
+        jumps/copied_buffer.c gcc static
+        exceptions/cleanup.cc gcc static {SIGNED}
+        exceptions/cleanup.cc clang preload
+        exceptions/cleanup.cc clang linked -static-libgcc -static-libstdc++ {SIGNED}
+        fibers/interleaved.c gcc linked {SIGNED}
+        fibers/context_as_jump.c gcc preload
+        signals/interrupted_hooks.c gcc linked
+        signals/alternate_stack.c gcc linked {SIGNED}
+        endings/cancel_cleanup.c gcc linked {SIGNED}
+        endings/cancel_cleanup.c clang linked
+        endings/stack_overflow.c gcc linked
+        processes/child_crash.c gcc linked
+        processes/fork.c gcc linked
+        processes/vfork.c gcc linked {SIGNED}
+        processes/spawn.c gcc static
+        tail_calls/chain.c clang linked {SIGNED}
+        tail_calls/untraced_target.c clang linked
+        tail_calls/signal_after_untraced.c clang linked
+        tail_calls/late_arguments.c clang linked -fstack-protector-all
+        ../ports/guarded_branches.c gcc linked {SIGNED} -Wl,-z,now
+    """,
+    "musl": """
+        basics/calls.c gcc linked
+        basics/calls.c gcc static
+        basics/calls.c gcc pg
+        basics/busy_threads.c gcc linked
+        basics/thread_names.c gcc static
+        jumps/spellings.c gcc linked
+        jumps/spellings.c gcc static
+        jumps/copied_buffer.c gcc linked -O0
+        signals/interrupted_hooks.c gcc linked
+        endings/cancel_anywhere.c gcc linked
+        endings/exit_from_depth.c gcc linked
+        endings/stack_overflow.c gcc static
+        processes/fork.c gcc linked
+        processes/vfork.c gcc static
+        processes/exec.c gcc linked
+        surroundings/constructors.c gcc linked
+        surroundings/own_allocator.c gcc linked -fno-builtin
+    """,
+}
+
+
+def every_case():
+    for port, table in CASES.items():
+        for name, *words in map(str.split, table.strip().splitlines()):
+            yield pytest.param(port, TESTS / "programs" / name, words,
+                               id="-".join([port, name, *words[:2]]))
+
+
+@pytest.mark.parametrize("port, source, words", every_case())
+def test_program(ported, source, words):
+    test_programs.test_program(ported, source, test_programs.directives(source), words)
+
+
+@pytest.mark.parametrize("port", CASES)
+def test_names_and_lines_of_a_loaded_library(ported):
+    ported.compile(SUBJECTS / "library.c", flags=["-O2", "-fPIC"], link=["-shared"],
+                   output="subject.so")
+    ported.compile(SUBJECTS / "library_loader.c")
+    ported.trace("./program", "./subject.so")
+    database = ported.analyze()
+    assert database.paths()["main;library_entry;inner"] == 1
+    for name, file, text in [("main", "library_loader.c", "int main("),
+                             ("inner", "library.c", "LEAF(INNER)")]:
+        [(path, line)] = database.rows(f"SELECT file, line FROM functions WHERE name = '{name}'")
+        assert path == str(SUBJECTS / file)
+        assert text in (SUBJECTS / file).read_text().splitlines()[line - 1]
+    assert database.rows("SELECT exit_code FROM processes") == [(0,)]
+
+
+@pytest.mark.parametrize("port", ["aarch64"])
+def test_linking_keeps_branch_protection(ported):
+    for name in ("libtrace-stubs.o", "libtrace.a"):
+        notes = ported.run("readelf", "--notes", ported.installed / "lib/tranalyze" / name).stdout
+        assert "BTI, PAC" in notes
+
+
+@pytest.mark.parametrize("port", ["aarch64"])
+def test_installs_only_what_works_there(ported):
+    assert not (ported.installed / "bin").exists()
+    assert [path.name for path in ported.installed.glob("lib/pkgconfig/*")] == ["tranalyze.pc"]
