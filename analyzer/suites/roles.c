@@ -58,17 +58,21 @@ static GHashTable *read_check_names(const struct module *module)
     return names;
 }
 
-static bool is_check_body(struct test_roles *roles, const struct function *function)
+static GHashTable *check_names_beside(struct test_roles *roles, const struct function *function)
 {
-    if (!function->place.module || !g_str_has_suffix(function->name, CHECK_BODY_SUFFIX))
-        return false;
     struct module *module = catalog_module(roles->catalog, function->place.module);
     GHashTable *names = g_hash_table_lookup(roles->check_names, module);
     if (!names) {
         names = read_check_names(module);
         g_hash_table_insert(roles->check_names, module, names);
     }
-    return g_hash_table_contains(names, function->name);
+    return names;
+}
+
+static bool is_check_body(struct test_roles *roles, const struct function *function)
+{
+    return function->place.module && g_str_has_suffix(function->name, CHECK_BODY_SUFFIX) &&
+           g_hash_table_contains(check_names_beside(roles, function), function->name);
 }
 
 static bool is_of_check_runner(const char *name)
@@ -95,7 +99,7 @@ static bool is_check_fixture(struct test_roles *roles, const struct site *site,
 }
 
 struct test_roles *test_roles_new(struct catalog *catalog, struct symbols *symbols,
-                                  const struct test_globs *globs)
+                                  const struct test_globs *globs, const GArray *check_bodies)
 {
     g_autoptr(TestRoles) roles = g_new(struct test_roles, 1);
     *roles = (struct test_roles){
@@ -114,6 +118,14 @@ struct test_roles *test_roles_new(struct catalog *catalog, struct symbols *symbo
             if (place->address)
                 g_hash_table_add(roles->announced, place);
         }
+    }
+    /* The traces of a merge are read one by one, so their symbols are not at hand. */
+    for (guint i = 0; i < check_bodies->len; i++) {
+        int64_t id = g_array_index(check_bodies, int64_t, i);
+        const struct function *body =
+            id > 0 && id < catalog->functions->len ? catalog_function(catalog, id) : NULL;
+        if (body && body->place.module)
+            g_hash_table_add(check_names_beside(roles, body), g_strdup(body->name));
     }
     for (uint32_t id = 1; id < catalog->functions->len; id++) {
         const struct function *function = catalog_function(catalog, id);

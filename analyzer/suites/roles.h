@@ -26,9 +26,10 @@ enum test_role {
 
 struct test_roles;
 
-/* NULL if the trace can hold no test. The catalog's functions must have their names. */
+/* NULL if the trace can hold no test. The catalog's functions must have their names.
+ * `check_bodies` has the ids of those that an earlier reading found to be Check's tests. */
 struct test_roles *test_roles_new(struct catalog *catalog, struct symbols *symbols,
-                                  const struct test_globs *globs);
+                                  const struct test_globs *globs, const GArray *check_bodies);
 void test_roles_free(struct test_roles *roles);
 typedef struct test_roles TestRoles;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TestRoles, test_roles_free)

@@ -44,6 +44,20 @@ static void read_parts(struct source *source, struct narrowing narrowing, struct
         g_propagate_error(error, g_steal_pointer(&problem));
 }
 
+static GArray *known_check_bodies(sqlite3 *earlier, GError **error)
+{
+    GArray *ids = g_array_new(false, false, sizeof(int64_t));
+    if (!earlier)
+        return ids;
+    g_autoptr(sqlite3_stmt) row = query_prepare(
+        earlier, "SELECT DISTINCT function_id FROM tests WHERE framework = 'check'", error);
+    while (query_next(row, error)) {
+        int64_t id = query_integer(row, 0);
+        g_array_append_val(ids, id);
+    }
+    return ids;
+}
+
 bool suites_store(const struct analysis *analysis, struct source *source, struct symbols *symbols,
                   sqlite3 *database, GError **error)
 {
@@ -55,7 +69,8 @@ bool suites_store(const struct analysis *analysis, struct source *source, struct
     if (!check_globs(globs, catalog, error))
         return false;
     test_globs_save(globs, database, error);
-    g_autoptr(TestRoles) roles = test_roles_new(catalog, symbols, globs);
+    g_autoptr(GArray) check_bodies = known_check_bodies(analysis->earlier, error);
+    g_autoptr(TestRoles) roles = test_roles_new(catalog, symbols, globs, check_bodies);
     if (!roles)
         return !*error;
 

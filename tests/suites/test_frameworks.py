@@ -58,6 +58,17 @@ def test_cmocka(workspace, compiler, mode):
     assert chains(workspace.analyze("--max-depth", "1", "--max-nodes", "1")) == CMOCKA
 
 
+def test_a_narrowed_merge_keeps_every_framework(workspace):
+    program = workspace.compile(HERE / "with_check.c", link=workspace.pkg_config("--libs", "check"))
+    workspace.trace(program)
+    (workspace / "trace.bin").rename(workspace / "check.bin")
+    trace_cmocka(workspace)
+    workspace.tranalyze("check.bin", "trace.bin", "-o", "both.db")
+    whole, narrowed = ([test["name"] for test in table(workspace, "both.db", *options)]
+                       for options in ([], ["--skip", "work"]))
+    assert whole == narrowed and len(whole) == 4 + len(CMOCKA)
+
+
 def test_cmocka_with_the_static_runtime(workspace):
     program = workspace.compile(HERE / "with_cmocka.c", mode="preload", link=["-lcmocka"])
     flags = [flag.replace("-ltrace", "-l:libtrace.a")
