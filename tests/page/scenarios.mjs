@@ -172,6 +172,16 @@ export async function correction(user) {
   assert.deepEqual([raw.lex, raw.render], ["100 µs", "400 µs"]);
 }
 
+export async function selves(user, expected) {
+  await user.open("Functions");
+  assert.deepEqual(Object.fromEntries((await user.rows()).map((row) => row.slice(0, 2))), expected);
+}
+
+export async function ranked(user) {
+  await user.sees("#warnings", "Part of the trace was lost or damaged");
+  await user.sees("main", "rank 3: worker");
+}
+
 export async function raw(user) {
   assert.ok(await user.page.isChecked("#raw"));
   assert.deepEqual((await user.rows("Hottest"))[0].slice(0, 2), ["render", "400 µs"]);

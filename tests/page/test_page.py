@@ -82,6 +82,26 @@ def test_hooks_are_taken_out_until_the_switch_says_raw(workspace):
     write_and_play(workspace, "raw", "--raw")
 
 
+def test_corrected_times_are_those_of_top(workspace):
+    """The browser has the formulas too, since it sums paths itself."""
+    shares = [0, 0.1, 0.4, 0.499, 0.5, 0.501, 0.9, 1]
+    analyze(workspace, "".join(call("t", f"f{i}", i, i + 0.9) for i in range(len(shares))),
+            "INSERT OR REPLACE INTO meta VALUES ('hook_inside_ns', 45), ('hook_outside_ns', 45);"
+            + "".join(f"UPDATE function_stats SET overhead_ns = {round(900 * share)} "
+                      f"WHERE name = 'f{i}';" for i, share in enumerate(shares)))
+    selves = {row["name"]: f"{row['self_ns']} ns" + "?" * row["unresolved"]
+              for row in json.loads(workspace.tranalyze("top", "--json", "trace.db").stdout)}
+    assert len(selves) == len(shares) and {text[-1] for text in selves.values()} == {"s", "?"}
+    write_and_play(workspace, "selves", **selves)
+
+
+def test_ranks_and_caveats_are_named(workspace):
+    analyze(workspace, changes="""UPDATE processes SET rank = 3;
+                                  INSERT INTO anomalies (kind, count) VALUES ('lost', 1);""")
+    write_and_play(workspace, "ranked")
+    assert "rank 3: " in workspace.tranalyze("export", "-f", "chrome", "trace.db").stdout
+
+
 def test_too_many_marks_are_thinned_evenly(workspace):
     analyze(workspace, changes="""
         WITH RECURSIVE numbers(n) AS (SELECT 0 UNION ALL SELECT n + 1 FROM numbers LIMIT 125000)
