@@ -7,11 +7,14 @@
 
 #include <string.h>
 
-/* x86-64's "call rel32" and "call *rel32(%rip)": the byte before the displacement. */
 enum {
+    /* x86-64's "call rel32" and "call *rel32(%rip)": the byte before the displacement. */
     DIRECT_CALL = 0xe8,
     INDIRECT_CALL = 0x15,
     CALL_BYTES = 5,
+    /* aarch64's "bl": six bits, and then a signed count of instructions. */
+    BRANCH_AND_LINK = 0x25,
+    BRANCH_BITS = 26,
 };
 
 /* All the code that comes from one definition: its template instances and inlined copies. */
@@ -108,9 +111,21 @@ static void note_hook(struct inventory *inventory, uint64_t address, GHashTable 
     ROWS_INTEGERS(inventory->function_rows, rows_optional(line.line));
 }
 
-/* Where the call that ends at `offset` leads, from the start of the code; or 0. */
-static int64_t call_target(const uint8_t *code, size_t offset)
+static int64_t aarch64_call_target(const uint8_t *code, size_t offset)
 {
+    uint32_t word;
+    memcpy(&word, code + offset - sizeof word, sizeof word);
+    if (offset % sizeof word != 0 || word >> BRANCH_BITS != BRANCH_AND_LINK)
+        return 0;
+    int64_t words = (int32_t)(word << (32 - BRANCH_BITS)) >> (32 - BRANCH_BITS);
+    return ((int64_t)offset + (words - 1) * (int64_t)sizeof word) * 2 + 1;
+}
+
+/* Where the call that ends at `offset` leads from the start of the code, made odd; or 0. */
+static int64_t call_target(int machine, const uint8_t *code, size_t offset)
+{
+    if (machine == EM_AARCH64)
+        return aarch64_call_target(code, offset);
     uint8_t kind = code[offset - CALL_BYTES];
     int32_t displacement;
     if (kind != DIRECT_CALL && kind != INDIRECT_CALL)
@@ -124,18 +139,19 @@ static bool find_hooks(struct inventory *inventory, const GArray *hook_returns)
 {
     uint64_t start = 0;
     size_t size_bytes = 0;
-    g_autoptr(GBytes) text =
-        module_files_section(symbols_files(inventory->symbols, inventory->module), ".text", &start);
+    const struct module_files *files = symbols_files(inventory->symbols, inventory->module);
+    int machine = module_files_machine(files);
+    g_autoptr(GBytes) text = module_files_section(files, ".text", &start);
     const uint8_t *code = text ? g_bytes_get_data(text, &size_bytes) : NULL;
     g_autoptr(GHashTable) targets = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) listed = g_hash_table_new(NULL, NULL);
     for (guint i = 0; code && i < hook_returns->len; i++) {
         uint64_t offset = g_array_index(hook_returns, uint64_t, i) - start;
-        if (offset >= CALL_BYTES && offset <= size_bytes && call_target(code, offset))
-            g_hash_table_add(targets, (void *)call_target(code, offset));
+        if (offset >= CALL_BYTES && offset <= size_bytes && call_target(machine, code, offset))
+            g_hash_table_add(targets, (void *)call_target(machine, code, offset));
     }
     for (size_t offset = CALL_BYTES; code && offset <= size_bytes; offset++) {
-        int64_t target = call_target(code, offset);
+        int64_t target = call_target(machine, code, offset);
         if (target && g_hash_table_contains(targets, (void *)target))
             note_hook(inventory, start + offset - 1, listed);
     }

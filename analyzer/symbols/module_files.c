@@ -265,6 +265,13 @@ const struct symbol *module_files_symbol(struct module_files *files, uint64_t ad
     return symbol;
 }
 
+int module_files_machine(const struct module_files *files)
+{
+    GElf_Ehdr header;
+    bool is_read = files->matches->len > 0 && gelf_getehdr(files->matches->pdata[0], &header);
+    return is_read ? header.e_machine : EM_NONE;
+}
+
 GBytes *module_files_section(const struct module_files *files, const char *name, uint64_t *address)
 {
     for (size_t i = 0; i < files->matches->len; i++) {

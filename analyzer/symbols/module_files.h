@@ -25,6 +25,9 @@ const char *module_files_problem(const struct module_files *files);
 /* From the files' own symbol tables, or NULL. */
 const struct symbol *module_files_symbol(struct module_files *files, uint64_t address);
 
+/* The EM_ number of its processor, or EM_NONE if no file was found. */
+int module_files_machine(const struct module_files *files);
+
 /* A section of the binary and its address, or NULL if the binary was not found. */
 GBytes *module_files_section(const struct module_files *files, const char *name, uint64_t *address);
 
