@@ -185,19 +185,14 @@ void catalog_note(struct catalog *catalog, enum anomaly_kind kind, uint32_t thre
 const char *anomaly_kind_name(enum anomaly_kind kind)
 {
     static const char *const names[] = {
-        [ANOMALY_UNDERFLOW] = "underflow",
-        [ANOMALY_UNWOUND] = "unwound",
-        [ANOMALY_UNFINISHED] = "unfinished",
-        [ANOMALY_LOST] = "lost",
-        [ANOMALY_DAMAGED] = "damaged",
-        [ANOMALY_NO_SYMBOLS] = "no_symbols",
-        [ANOMALY_DEPTH_CAP] = "depth_cap",
-        [ANOMALY_FANOUT_CAP] = "fanout_cap",
-        [ANOMALY_CALL_CAP] = "call_cap",
-        [ANOMALY_NODE_CAP] = "node_cap",
-        [ANOMALY_UNMATCHED_PROBE] = "unmatched_probe",
-        [ANOMALY_UNMEASURED] = "unmeasured",
-        [ANOMALY_SPAN_CAP] = "span_cap",
+        [ANOMALY_UNDERFLOW] = "underflow",   [ANOMALY_UNWOUND] = "unwound",
+        [ANOMALY_UNFINISHED] = "unfinished", [ANOMALY_LOST] = "lost",
+        [ANOMALY_DAMAGED] = "damaged",       [ANOMALY_NO_SYMBOLS] = "no_symbols",
+        [ANOMALY_PARTIAL] = "partial",       [ANOMALY_SAMPLED] = "sampled",
+        [ANOMALY_LATE_TICKS] = "late_ticks", [ANOMALY_DEPTH_CAP] = "depth_cap",
+        [ANOMALY_FANOUT_CAP] = "fanout_cap", [ANOMALY_CALL_CAP] = "call_cap",
+        [ANOMALY_NODE_CAP] = "node_cap",     [ANOMALY_UNMATCHED_PROBE] = "unmatched_probe",
+        [ANOMALY_UNMEASURED] = "unmeasured", [ANOMALY_SPAN_CAP] = "span_cap",
     };
     return names[kind];
 }

@@ -114,6 +114,9 @@ enum anomaly_kind {
     ANOMALY_UNMATCHED_PROBE,
     ANOMALY_UNMEASURED,
     ANOMALY_SPAN_CAP,
+    ANOMALY_PARTIAL,
+    ANOMALY_SAMPLED,
+    ANOMALY_LATE_TICKS,
     ANOMALY_DEPTH_CAP,
     ANOMALY_FANOUT_CAP,
     ANOMALY_CALL_CAP,
@@ -141,6 +144,7 @@ struct catalog {
     GPtrArray *modules, *functions, *sites, *processes, *threads;
     GPtrArray *anomalies; /* from 0, in the order first noted */
     GArray *announced_tests;
+    int64_t tick_ns;         /* of the coarsest sampled clock among the sources, or 0 */
     GPtrArray *packed_names; /* the body of each packed trace's names block */
     bool muted;              /* set while a source is read ahead: anomalies are not noted */
 

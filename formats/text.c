@@ -1,6 +1,8 @@
 /* Escapes, measures and shortens text; prints and reads numbers with units. */
 #include "formats/text.h"
 
+#include "libtrace/quantity.h"
+
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
@@ -107,8 +109,10 @@ static const struct {
     const char *name;
     double length_ns;
 } units[] = {
-    {"ns", 1},   {"us", 1e3}, {"ms", 1e6},   {"s", 1e9},    {"µs", 1e3},
-    {"μs", 1e3}, {"m", 60e9}, {"min", 60e9}, {"h", 3600e9},
+    {"ns", 1},
+    {"us", 1e3},
+    {"ms", 1e6},
+    {"s", 1e9},
 };
 
 enum {
@@ -144,17 +148,5 @@ struct number_text text_count(int64_t count)
 
 bool text_parse_duration(const char *text, int64_t *duration_ns)
 {
-    char *end = NULL;
-    double value = g_ascii_strtod(text, &end);
-    if (end == text || !(value >= 0))
-        return false;
-    g_autofree char *unit = g_strstrip(g_strdup(end));
-    for (size_t i = 0; i < G_N_ELEMENTS(units); i++) {
-        if (g_ascii_strcasecmp(unit, units[i].name) == 0 || (value == 0 && !*unit)) {
-            value *= units[i].length_ns;
-            *duration_ns = value < 0x1p63 ? llround(value) : INT64_MAX;
-            return true;
-        }
-    }
-    return false;
+    return quantity_parse_duration(text, (uint64_t *)duration_ns);
 }

@@ -1,12 +1,20 @@
 /* Makes live buffers, hands them from thread to thread, and fills their slot tables. */
 #include "libtrace/buffer.h"
 
+#include "libtrace/control.h"
+#include "libtrace/ticks.h"
+
 #include <errno.h>
+#include <fcntl.h>
 #include <sys/mman.h>
 
 enum {
     BUFFER_BYTES_PER_SLOT = 64,
     SMALLEST_PAGE_BYTES = 4096,
+    /* With --min-time, a slot that falls out of the table is all that fills a buffer. */
+    MIN_TIME_BYTES_PER_SLOT = 16,
+    FILE_PARTS = 32, /* no buffer takes more of a ring or a size limit than one of these */
+    OWNERS_PROBED = 16,
     LARGEST_BYTES = 4096 << 2 * (BUFFER_SIZES - 1),
 };
 
@@ -35,7 +43,8 @@ struct slot *slots_insert(struct slot_table *slots, struct site site, uint32_t n
 
 static struct buffer *allocate(uint32_t size)
 {
-    uint32_t entries = buffer_bytes(size) / BUFFER_BYTES_PER_SLOT;
+    uint32_t entries =
+        buffer_bytes(size) / (process.min_ticks ? MIN_TIME_BYTES_PER_SLOT : BUFFER_BYTES_PER_SLOT);
     struct slot *memory = process_allocate(entries * sizeof(struct slot) + sizeof(struct buffer) +
                                            entries / 2 * sizeof(uint16_t));
     if (!memory)
@@ -48,34 +57,145 @@ static struct buffer *allocate(uint32_t size)
     return buffer;
 }
 
-static struct buffer *create(uint32_t size, long *error)
+/* `body` is the offset of a live block's body, or 0 for memory that the file does not see. */
+static struct buffer *map(uint32_t size, uint64_t body)
 {
-    /* Writing the block out gets it disk space; a store to a hole could raise SIGBUS. */
-    static char zeros[LARGEST_BYTES];
     uint32_t bytes = buffer_bytes(size);
-    int64_t offset = output_append(
-        &process.output,
-        (struct output_block){.kind = TRACE_BLOCK_LIVE, .body = zeros, .body_bytes = bytes});
-    *error = offset < 0 ? offset : -ENOMEM;
-    if (offset < 0)
-        return NULL;
-    uint64_t body = (uint64_t)offset + sizeof(struct trace_block);
     size_t lead_bytes = body % ARCH_PAGE_BYTES;
-    char *mapping = kernel_map(NULL, lead_bytes + bytes, PROT_READ | PROT_WRITE, MAP_SHARED,
-                               output_descriptor(&process.output), body - lead_bytes);
+    char *mapping = body ? kernel_map(NULL, lead_bytes + bytes, PROT_READ | PROT_WRITE, MAP_SHARED,
+                                      output_descriptor(&process.output), body - lead_bytes)
+                         : kernel_map_private(bytes);
     struct buffer *buffer = mapping ? allocate(size) : NULL;
     if (!buffer)
         return NULL;
     buffer->mapping = mapping;
     buffer->mapping_bytes = lead_bytes + bytes;
     buffer->live = (struct trace_live *)(mapping + lead_bytes);
+    buffer->live->records_offset = sizeof(struct trace_live);
+    return buffer;
+}
+
+/* ---- In a ring, the buffers of dead processes are used again. ---- */
+
+/* A pid means something only within its namespace. 0 if that is not known. */
+static uint64_t own_name(void)
+{
+    struct stat status;
+    status.st_ino = 0;
+    if (KERNEL(newfstatat, AT_FDCWD, "/proc/self/ns/pid", &status, 0) < 0)
+        return 0;
+    return (uint64_t)status.st_ino << 32 | (uint32_t)process_page.pid;
+}
+
+/* Its last chunk goes into the ring first. */
+static struct buffer *adopt(uint32_t size, uint64_t body, uint64_t owner, uint64_t own)
+{
+    struct buffer *buffer = map(size, body);
+    if (!buffer)
+        return NULL;
+    struct trace_live *live = buffer->live;
+    if (!__atomic_compare_exchange_n(&live->owner, &owner, own, false, __ATOMIC_SEQ_CST,
+                                     __ATOMIC_RELAXED)) {
+        KERNEL(munmap, buffer->mapping, buffer->mapping_bytes);
+        return NULL;
+    }
+    return !live->chunk.number || buffer_write_chunk(live) >= 0 ? buffer : NULL;
+}
+
+static struct buffer *find_ownerless(uint32_t size, uint64_t own)
+{
+    struct trace_control *control = &process.output.header->control;
+    struct {
+        struct trace_block block;
+        struct trace_live live;
+    } found;
+    found.block.body_bytes = found.live.previous_live = found.live.owner = 0;
+    for (int i = 0; i < OWNERS_PROBED; i++) {
+        uint64_t body = __atomic_load_n(&control->probed_live, __ATOMIC_RELAXED);
+        if (!body)
+            body = __atomic_load_n(&control->last_live, __ATOMIC_ACQUIRE);
+        if (!body || KERNEL(pread64, output_descriptor(&process.output), &found, sizeof found,
+                            body - sizeof found.block) != sizeof found)
+            return NULL;
+        __atomic_store_n(&control->probed_live, found.live.previous_live, __ATOMIC_RELAXED);
+        uint64_t owner = found.live.owner;
+        if (found.block.body_bytes == buffer_bytes(size) && owner >> 32 == own >> 32 &&
+            KERNEL(kill, (uint32_t)owner, 0) == -ESRCH)
+            return adopt(size, body, owner, own);
+    }
+    return NULL;
+}
+
+/* ---- New ones. ---- */
+
+static void enlist(struct trace_live *live, uint64_t body)
+{
+    uint64_t *last = &process.output.header->control.last_live;
+    uint64_t previous = __atomic_load_n(last, __ATOMIC_RELAXED);
+    do
+        live->previous_live = previous;
+    while (!__atomic_compare_exchange_n(last, &previous, body, true, __ATOMIC_RELEASE,
+                                        __ATOMIC_RELAXED));
+}
+
+static struct buffer *create(uint32_t size, long *error)
+{
+    /* Writing the block out gets it disk space; a store to a hole could raise SIGBUS. */
+    static char zeros[LARGEST_BYTES];
+    struct trace_header *header = process.output.header;
+    uint64_t own = header->ring_bytes ? own_name() : 0;
+    struct buffer *buffer = own ? find_ownerless(size, own) : NULL;
+    if (buffer)
+        return buffer;
+    uint32_t bytes = buffer_bytes(size);
+    int64_t offset = output_append(
+        &process.output,
+        (struct output_block){.kind = TRACE_BLOCK_LIVE, .body = zeros, .body_bytes = bytes});
+    *error = offset < 0 ? offset : -ENOMEM;
+    if (offset == -TRACE_LOSS_RING) {
+        control_set_flag(header, TRACE_CONTROL_UNSHARED);
+        return map(size, 0);
+    }
+    uint64_t body = (uint64_t)offset + sizeof(struct trace_block);
+    if (offset < 0 || !(buffer = map(size, body)))
+        return NULL;
     /* The page faults then fall in the gap, and not in some call. */
-    volatile char *touched = mapping + lead_bytes;
+    volatile char *touched = (char *)buffer->live;
     for (uint32_t at = 0; at < bytes; at += SMALLEST_PAGE_BYTES)
         touched[at] = 0;
     touched[bytes - 1] = 0;
-    buffer->live->records_offset = sizeof(struct trace_live);
+    buffer->live->owner = own;
+    enlist(buffer->live, body);
     return buffer;
+}
+
+uint32_t buffer_allowed_size(uint32_t size)
+{
+    const struct trace_header *header = process.output.header;
+    uint64_t most_bytes = header->control.max_bytes / FILE_PARTS;
+    /* Half of the room that a ring has for live buffers is kept for the smallest. */
+    if (header->ring_bytes)
+        most_bytes = __atomic_load_n(&header->end_offset, __ATOMIC_RELAXED) < header->ring_bytes / 4
+                         ? header->ring_bytes / FILE_PARTS
+                         : 0;
+    while (size >= BUFFER_SIZES || (size > 0 && buffer_bytes(size) > most_bytes))
+        size--;
+    return size;
+}
+
+int64_t buffer_write_chunk(struct trace_live *live)
+{
+    live->chunk.pair = ticks_pair(process.clock);
+    int64_t offset = output_append(&process.output, (struct output_block){
+                                                        .kind = TRACE_BLOCK_CHUNK,
+                                                        .head = &live->chunk,
+                                                        .head_bytes = sizeof live->chunk,
+                                                        .body = live + 1,
+                                                        .body_bytes = live->used_bytes,
+                                                    });
+    if (offset >= 0)
+        __atomic_store_n(&live->chunk.number, 0, __ATOMIC_SEQ_CST);
+    return offset;
 }
 
 struct buffer *buffer_take(uint32_t size, long *error)

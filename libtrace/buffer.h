@@ -55,9 +55,15 @@ static inline uint32_t buffer_bytes(uint32_t size)
     return 4096U << 2 * size;
 }
 
+/* That size, or the largest that the file allows. */
+uint32_t buffer_allowed_size(uint32_t size);
+
 /* One of at least this size, or NULL and the reason. */
 struct buffer *buffer_take(uint32_t size, long *error);
 void buffer_hand_on(struct buffer *buffer);
+
+/* Appends the chunk and marks the buffer idle. Returns what output_append does. */
+int64_t buffer_write_chunk(struct trace_live *live);
 
 /* Leaves its contents in the file for good. Later stores to it go nowhere. */
 void buffer_abandon(struct buffer *buffer);

@@ -39,19 +39,11 @@ void chunk_retire(struct recorder *recorder)
     /* An interrupted hook may have committed and not yet published. */
     __atomic_store_n(&live->used_bytes, bytes, __ATOMIC_RELEASE);
     thread_describe(recorder->thread, &live->chunk);
-    live->chunk.pair = ticks_pair(process.clock);
-    int64_t offset = output_append(&process.output, (struct output_block){
-                                                        .kind = TRACE_BLOCK_CHUNK,
-                                                        .head = &live->chunk,
-                                                        .head_bytes = sizeof live->chunk,
-                                                        .body = recorder_records(recorder),
-                                                        .body_bytes = bytes,
-                                                    });
+    int64_t offset = buffer_write_chunk(live);
     if (offset < 0) {
         start_losing(recorder, offset);
         return;
     }
-    __atomic_store_n(&live->chunk.number, 0, __ATOMIC_SEQ_CST);
     recorder->thread->written_bytes += bytes;
     recorder->state = RECORDER_CLOSED;
     recorder->gate = 0;
@@ -61,7 +53,8 @@ void chunk_retire(struct recorder *recorder)
 static bool find_buffer(struct recorder *recorder, uint32_t size)
 {
     struct buffer *old = recorder->buffer;
-    if (old && (old->size >= size || size >= BUFFER_SIZES))
+    size = buffer_allowed_size(size);
+    if (old && old->size >= size)
         return true;
     long error = 0;
     struct buffer *buffer = buffer_take(size, &error);
@@ -117,7 +110,8 @@ static void begin(struct recorder *recorder)
 /* Returns whether it began a chunk. */
 static bool renew_if_full(struct recorder *recorder)
 {
-    uint32_t size = 0;
+    /* The short calls that are open when a chunk ends can no longer be taken back. */
+    uint32_t size = process.min_ticks ? BUFFER_SIZES - 2 : 0;
     if (recorder->state == RECORDER_OPEN) {
         if (recorder_has_room(recorder, recorder->position) &&
             recorder->slot_count < TRACE_MAX_SLOTS)
@@ -139,7 +133,7 @@ static bool renew_if_full(struct recorder *recorder)
 
 void chunk_make_room(struct recorder *recorder)
 {
-    if (renew_if_full(recorder))
+    if (!recorder->quiet && renew_if_full(recorder))
         chunk_state_stack(recorder);
 }
 
@@ -150,8 +144,12 @@ static void state_frame(struct recorder *recorder, struct frame *frame)
         modules_describe_site(frame->site);
     struct draft draft;
     draft_begin(&draft, recorder);
-    if (!frame->call_id)
+    if (!frame->call_id) {
         frame->call_id = recorder->first_call_id + draft_offset(&draft);
+        frame->start_ticks = recorder->last_ticks;
+        if (!(frame->state & (FRAME_LEAVING | FRAME_CLEANS_UP)))
+            frame->enter.end_id = 0;
+    }
     values[0] = frame->call_id;
     values[1] =
         recorder->last_ticks > frame->start_ticks ? recorder->last_ticks - frame->start_ticks : 0;
@@ -176,8 +174,10 @@ static bool is_due(const struct recorder *recorder, uint64_t depth)
 void chunk_state_stack(struct recorder *recorder)
 {
     struct call_stack *stack = recorder->stack;
-    uint64_t depth = position_depth(recorder->position);
-    if (recorder->state != RECORDER_OPEN) {
+    uint32_t all = position_depth(recorder->position);
+    uint64_t depth = recorder_shown_frames(recorder, all);
+    uint32_t first = process.last_level ? all - frame_level(recorder_top(recorder, all)) : 0;
+    if (recorder->state != RECORDER_OPEN || recorder->quiet) {
         stack->must_state = true;
         return;
     }
@@ -193,7 +193,7 @@ void chunk_state_stack(struct recorder *recorder)
         renew_if_full(recorder);
         if (recorder->state != RECORDER_OPEN)
             return;
-        state_frame(recorder, &recorder->frames[i]);
+        state_frame(recorder, &recorder->frames[first + i]);
     }
     /* So that the statement is not made again for the sake of the room that it took. */
     renew_if_full(recorder);
@@ -202,6 +202,40 @@ void chunk_state_stack(struct recorder *recorder)
     stack->must_state = false;
     stack->stated_chunk = recorder->live->chunk.number;
     stack->stated_bytes = recorder->thread->written_bytes;
+}
+
+void chunk_pause(struct recorder *recorder, uint64_t earlier_ticks)
+{
+    struct thread *thread = recorder->thread;
+    uint64_t ticks = thread->upkeep_ticks;
+    chunk_make_room(recorder);
+    chunk_put_gap(recorder, TRACE_GAP_PAUSED, ticks > earlier_ticks ? ticks - earlier_ticks : 0,
+                  ticks);
+    thread->heard_ticks = recorder->last_ticks;
+    thread->heard_stack = recorder->stack->id;
+    recorder->quiet = true;
+}
+
+void chunk_resume(struct recorder *recorder)
+{
+    struct thread *thread = recorder->thread;
+    struct call_stack *stack = recorder->stack;
+    recorder->quiet = false;
+    recorder->last_ticks = thread->heard_ticks;
+    stack->must_state = true;
+    thread->switches.stated_chunk = 0;
+    renew_if_full(recorder);
+    struct draft draft;
+    draft_begin(&draft, recorder);
+    if (stack->id == thread->heard_stack || draft.losing) {
+        draft_escape(&draft, TRACE_ESCAPE_TIME, thread->upkeep_ticks, NULL, 0);
+    } else {
+        uint64_t values[] = {stack->id, ++stack->turn};
+        draft_escape(&draft, TRACE_ESCAPE_SWITCH, thread->upkeep_ticks, values, 2);
+        recorder->live->chunk.flags |= TRACE_CHUNK_SWITCHES;
+    }
+    draft_commit(&draft);
+    chunk_state_stack(recorder);
 }
 
 void chunk_put_gap(struct recorder *recorder, enum trace_gap cause, uint64_t from_ticks,

@@ -1,7 +1,9 @@
 /* Gets a run its trace file: creates one, moving the previous one aside, or joins one.
  * Writers hold a shared lock, and only who gets the exclusive one may rename. */
 #include "libtrace/checksum.h"
+#include "libtrace/control.h"
 #include "libtrace/output.h"
+#include "libtrace/snapshot.h"
 #include "libtrace/ticks.h"
 
 #include <errno.h>
@@ -80,8 +82,19 @@ static long write_header(long descriptor, const struct settings *settings)
     fresh.start_realtime_ns = ticks_system_ns(CLOCK_REALTIME);
     KERNEL(getrandom, &fresh.run_id, sizeof fresh.run_id, GRND_NONBLOCK);
     fresh.run_id ^= fresh.start_realtime_ns; /* early in a boot there is nothing random */
+    fresh.ring_bytes = settings->ring_bytes & ~(uint64_t)(TRACE_HEADER_BYTES - 1);
     fresh.checksum = checksum_of(&fresh, offsetof(struct trace_header, checksum));
     fresh.end_offset = TRACE_HEADER_BYTES;
+    fresh.control.gate.changes = CONTROL_GATE_BIT;
+    fresh.control.orders.count = 1; /* a new thread has followed none */
+    fresh.control.max_bytes = settings->max_bytes;
+    fresh.control.min_ns = settings->min_ns;
+    if (settings->min_ns)
+        fresh.control.min_ticks = ticks_from_ns(fresh.clock, settings->min_ns);
+    if (settings->paused)
+        control_pause(&fresh, &fresh.control.orders, true);
+    if (settings->threads)
+        control_set_threads(&fresh, settings->threads);
     return output_write((int)descriptor, &fresh, sizeof fresh, 0);
 }
 
@@ -163,6 +176,22 @@ static const char *outcome_text(long outcome)
     }
 }
 
+/* The run then needs the filter's own file no longer. */
+static long store_filter(struct output *output, const struct settings *settings)
+{
+    int64_t offset =
+        output_append(output, (struct output_block){.kind = TRACE_BLOCK_FILTER,
+                                                    .body = settings->filter,
+                                                    .body_bytes = settings->filter_bytes});
+    if (offset < 0) {
+        output_discard(output);
+        return offset;
+    }
+    output->header->control.filter_bytes = settings->filter_bytes;
+    output->header->control.filter_offset = (uint64_t)offset + sizeof(struct trace_block);
+    return CLAIMED;
+}
+
 bool output_create(struct output *output, const struct settings *settings, struct line *message)
 {
     const char *wanted = settings->output.text;
@@ -176,6 +205,8 @@ bool output_create(struct output *output, const struct settings *settings, struc
         outcome = claim(output, settings);
         wanted = output->path.text;
     }
+    if (outcome == CLAIMED && settings->filter)
+        outcome = store_filter(output, settings);
     if (outcome != CLAIMED)
         line_set(message, "%s: cannot record there: %s", wanted, outcome_text(outcome));
     return outcome == CLAIMED;
@@ -219,4 +250,50 @@ bool output_discard(struct output *output)
     else
         KERNEL(unlinkat, AT_FDCWD, output->path.text, 0);
     return true;
+}
+
+static long check_replaceable(const char *path)
+{
+    struct stat status;
+    long descriptor = KERNEL(openat, AT_FDCWD, path, OPEN_FLAGS);
+    if (descriptor < 0)
+        return descriptor == -ENOENT ? 0 : descriptor;
+    status.st_mode = 0;
+    status.st_size = 0;
+    KERNEL(fstat, descriptor, &status);
+    long error = 0;
+    if (!S_ISREG(status.st_mode) || (status.st_size > 0 && !starts_as_trace(descriptor)))
+        error = -EEXIST;
+    else if (KERNEL(flock, descriptor, LOCK_EX | LOCK_NB) == -EWOULDBLOCK)
+        error = -EBUSY;
+    KERNEL(close, descriptor);
+    return error;
+}
+
+static long save_through(int trace, const char *part_path, const char *path)
+{
+    long copy =
+        KERNEL(openat, AT_FDCWD, part_path, OPEN_FLAGS | O_CREAT | O_EXCL, S_IRUSR | S_IWUSR);
+    if (copy < 0)
+        return copy;
+    long error = snapshot_copy(trace, (int)copy);
+    kernel_cancel_write_signal(error);
+    KERNEL(close, copy);
+    if (!error)
+        error = KERNEL(renameat, AT_FDCWD, part_path, AT_FDCWD, path);
+    if (error)
+        KERNEL(unlinkat, AT_FDCWD, part_path, 0);
+    return error;
+}
+
+long snapshot_save(int trace, const char *path)
+{
+    long error = check_replaceable(path);
+    struct line *part = error ? NULL : kernel_map_private(sizeof *part);
+    if (!part)
+        return error ? error : -ENOMEM;
+    line_set(part, "%s.%lu.part", path, (unsigned long)KERNEL(gettid));
+    error = save_through(trace, part->text, path);
+    KERNEL(munmap, part, sizeof *part);
+    return error;
 }

@@ -3,6 +3,7 @@
 
 #include "libtrace/hooks.h"
 #include "libtrace/recorder.h"
+#include "libtrace/ticks.h"
 
 enum {
     WARMING_CALLS = 16,
@@ -94,10 +95,19 @@ void cost_measure(struct trace_chunk *chunk)
         kernel_vectors == ARCH_VECTORS_FREE ? empty_call : arch_empty_pg_call;
     reset(own);
     thread_local_state.recorder = &scratch.recorder;
-    for (int i = 0; i < WARMING_CALLS + TIMED_CALLS; i++)
+    for (int i = 0; i < WARMING_CALLS; i++)
         call();
+    uint64_t began = ticks_now(process.clock);
+    for (int i = 0; i < TIMED_CALLS; i++)
+        call();
+    uint64_t ticks = ticks_now(process.clock) - began;
     thread_local_state.recorder = own;
     add_up(chunk);
+    /* The records cannot time so short a burst, nor tell the two parts apart. */
+    if (process_gate_is_sampled(process_gate())) {
+        chunk->cost_calls = TIMED_CALLS;
+        chunk->cost_inside_ticks = chunk->cost_outside_ticks = (uint32_t)(ticks / 2);
+    }
     __atomic_store_n(&is_measured, true, __ATOMIC_RELAXED);
     __atomic_store_n(&process_page.timing_hooks, false, __ATOMIC_RELEASE);
 }

@@ -1,7 +1,8 @@
 /* Opens, fills and commits drafts. */
 #include "libtrace/draft.h"
 
-#include "libtrace/thread.h"
+#include "libtrace/steering.h"
+#include "libtrace/takeback.h"
 #include "libtrace/upkeep.h"
 
 ALWAYS_INLINE bool is_usable(const struct recorder *recorder)
@@ -10,18 +11,39 @@ ALWAYS_INLINE bool is_usable(const struct recorder *recorder)
     if (recorder != thread_local_state.recorder ||
         position_depth(position) >= recorder->frame_capacity)
         return false;
+    if (!recorder->scratch && !steering_is_current(recorder->thread))
+        return false;
+    if (recorder->quiet)
+        return true;
     if (recorder->state == RECORDER_OPEN)
         return recorder_has_room(recorder, position) && recorder->slot_count < TRACE_MAX_SLOTS;
     return recorder->state == RECORDER_LOSING && process_ticks() < recorder->thread->retry_ticks;
+}
+
+/* The recorder's own gate, given the header's. */
+ALWAYS_INLINE uint64_t gate_for(const struct draft *draft, uint64_t gate)
+{
+    const struct recorder *recorder = draft->recorder;
+    uint64_t mode = process_gate_is_sampled(gate) ? MODE_SAMPLED : 0;
+    bool has_clock = mode || process.clock == TRACE_CLOCK_CYCLES;
+    if (recorder->scratch)
+        return has_clock ? gate | mode : 0;
+    if (!steering_is_current(recorder->thread))
+        return 0;
+    uint64_t levels = process.last_level ? MODE_LEVELS : 0;
+    if (recorder->quiet)
+        return gate | levels | MODE_QUIET;
+    if (draft->losing || process.settings.off_cpu || !has_clock)
+        return 0;
+    return gate | levels | mode | (process.min_ticks ? MODE_MIN_TIME : 0);
 }
 
 /* The gate is read first, so that whatever changes later also closes it again. */
 ALWAYS_INLINE void catch_up(struct draft *draft)
 {
     struct recorder *recorder = draft->recorder;
-    draft->gate = __atomic_load_n(&process_page.gate, __ATOMIC_ACQUIRE);
-    if (draft->losing || process.settings.off_cpu || process.clock != TRACE_CLOCK_CYCLES ||
-        __atomic_load_n(&process_page.unloading, __ATOMIC_ACQUIRE) > 0)
+    draft->gate = gate_for(draft, process_gate());
+    if (__atomic_load_n(&process_page.unloading, __ATOMIC_ACQUIRE) > 0)
         draft->gate = 0;
     uint32_t unloads = __atomic_load_n(&process.unloads, __ATOMIC_ACQUIRE);
     if (recorder->unloads != unloads && !draft->losing) {
@@ -89,9 +111,13 @@ void draft_escape(struct draft *draft, enum trace_escape type, uint64_t ticks,
 
 void draft_unwind(struct draft *draft, uint32_t depth)
 {
+    if (draft->depth > depth && process.min_ticks)
+        takeback_short_calls(draft, depth);
     if (draft->depth <= depth)
         return;
-    uint64_t count = draft->depth - depth;
-    draft_escape(draft, TRACE_ESCAPE_UNWIND, draft_ticks(draft), &count, 1);
+    uint64_t count = recorder_shown_frames(draft->recorder, draft->depth) -
+                     recorder_shown_frames(draft->recorder, depth);
+    if (count > 0)
+        draft_escape(draft, TRACE_ESCAPE_UNWIND, draft_ticks(draft), &count, 1);
     draft->depth = depth;
 }

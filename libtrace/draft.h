@@ -11,7 +11,7 @@ struct draft {
     uint64_t ticks; /* its time if that is fixed already, or 0 */
     uint8_t *at;
     uint32_t depth;
-    bool losing;
+    bool losing; /* its records go nowhere: calls are being lost, or the recorder is quiet */
 };
 
 /* Marks the thread's recorder busy, with room for a commit and a frame.
@@ -32,7 +32,7 @@ ALWAYS_INLINE void draft_begin(struct draft *draft, struct recorder *recorder)
     draft->began = recorder->position;
     draft->ticks = 0;
     draft->depth = position_depth(draft->began);
-    draft->losing = recorder->state != RECORDER_OPEN;
+    draft->losing = recorder->state != RECORDER_OPEN || recorder->quiet;
     draft->at = draft->losing ? recorder->discard
                               : recorder_records(recorder) + position_offset(draft->began);
 }

@@ -2,6 +2,7 @@
 #include "libtrace/ending.h"
 
 #include "libtrace/chunk.h"
+#include "libtrace/control.h"
 #include "libtrace/cost.h"
 #include "libtrace/landing.h"
 #include "libtrace/real.h"
@@ -13,6 +14,8 @@
 
 static void write_end(struct trace_end end)
 {
+    struct trace_orders orders = control_orders(process.output.header, &process.orders);
+    end.stopped_ticks = trace_orders_pause(&orders) ? orders.stopped_ticks : 0;
     end.at = ticks_pair(process.clock);
     output_append(
         &process.output,

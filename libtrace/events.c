@@ -4,6 +4,7 @@
 #include "libtrace/arch/code.h"
 #include "libtrace/cleanups.h"
 #include "libtrace/modules.h"
+#include "libtrace/takeback.h"
 #include "libtrace/upkeep.h"
 
 /* ---- Leaves. ---- */
@@ -19,8 +20,33 @@ static void pop_chain(struct draft *draft)
     draft->depth -= count < draft->depth ? count : draft->depth;
 }
 
-static void put_leave(struct draft *draft, uint64_t ticks)
+static bool is_hidden(const struct draft *draft, uint32_t level)
 {
+    return !draft->recorder->scratch && process_hides_level(level);
+}
+
+/* Returns whether the top frame's chain is gone from the buffer and the stack. */
+static bool takes_back_chain(struct draft *draft)
+{
+    struct draft after = *draft;
+    pop_chain(&after);
+    takeback_short_calls(draft, after.depth);
+    return draft->depth == after.depth;
+}
+
+/* Ends the top frame's chain, by a return or by a tail call to code that is not traced. */
+static void put_leave(struct draft *draft, uint64_t ticks, bool by_tail_call)
+{
+    if (is_hidden(draft, frame_level(draft_top(draft)))) {
+        pop_chain(draft);
+        if (!(draft_top(draft)[1].state & FRAME_ENDS_CALLER))
+            return;
+        by_tail_call = true;
+    }
+    if (process.min_ticks && takes_back_chain(draft))
+        return;
+    if (by_tail_call)
+        *draft->at++ = TRACE_TAIL_CALL;
     draft->at += recorder_put_event(draft->at, 0, recorder_advance(draft->recorder, ticks));
     pop_chain(draft);
 }
@@ -28,8 +54,7 @@ static void put_leave(struct draft *draft, uint64_t ticks)
 /* The top frame's tail call turned out to go to code that is not traced. */
 static void close_with_untraced_tail(struct draft *draft)
 {
-    *draft->at++ = TRACE_TAIL_CALL;
-    put_leave(draft, draft_top(draft)->tail.ticks);
+    put_leave(draft, draft_top(draft)->tail.ticks, true);
     draft_close(draft);
 }
 
@@ -52,21 +77,14 @@ static uint32_t find_frame(const struct draft *draft, enum frame_key by, uintptr
     return depth;
 }
 
-static void describe_site(struct site site)
-{
-    struct upkeep upkeep;
-    if (upkeep_begin(&upkeep)) {
-        modules_describe_site(site);
-        upkeep_end(&upkeep, TRACE_GAP_SYMBOLS);
-    }
-}
-
 static bool close_with_stray_leave(struct draft *draft, uintptr_t address)
 {
     uint64_t values[2];
+    if (draft->recorder->quiet)
+        return draft_release(draft);
     if (!modules_find(address, true, values)) {
         draft_release(draft);
-        describe_site((struct site){address, address, address});
+        upkeep_describe_site((struct site){address, address, address});
         return false;
     }
     if (draft->depth == 0 && !draft->losing)
@@ -104,7 +122,9 @@ static bool close_with_leave(struct draft *draft, uint32_t depth, const struct t
         draft_close(draft);
         return false;
     }
-    if (is_own_tail_call(draft_top(draft), tail)) {
+    /* Outside what --under names, a frame need not outlast its exit hook. */
+    bool is_outside = process.last_level && frame_level(draft_top(draft)) == 0;
+    if (!is_outside && is_own_tail_call(draft_top(draft), tail)) {
         note_tail_call(draft, tail);
         return true;
     }
@@ -113,13 +133,15 @@ static bool close_with_leave(struct draft *draft, uint32_t depth, const struct t
         pop_chain(&after);
         draft_unwind(draft, after.depth);
     } else {
-        put_leave(draft, draft_ticks(draft));
+        put_leave(draft, draft_ticks(draft), false);
     }
     return draft_close(draft);
 }
 
 void events_leave(enum frame_key by, uintptr_t key, uintptr_t address, const struct tail_call *tail)
 {
+    if (process.filter && filter_role(address) == TRACE_ROLE_SKIP)
+        return;
     struct draft draft;
     while (events_open(&draft)) {
         uint32_t depth = find_frame(&draft, by, key);
@@ -140,11 +162,11 @@ static bool is_current(const struct draft *draft, const struct slot *slot)
 }
 
 /* NULL if the site lies in a module that the trace has yet to hear of. */
-static const struct slot *slot_for(struct draft *draft, struct site site)
+static const struct slot *slot_for(struct draft *draft, struct site site, uint32_t level)
 {
     static const struct slot nowhere = {.code_bytes = 1};
     struct recorder *recorder = draft->recorder;
-    if (draft->losing)
+    if (draft->losing || is_hidden(draft, level))
         return &nowhere;
     struct slot *slot = slots_probe(recorder->slots, recorder->slot_mask, site);
     if (slot->site.hook_return && is_current(draft, slot))
@@ -195,25 +217,31 @@ static void count_lost_call(void)
 
 /* Returns whether the enter is recorded. */
 static bool close_with_enter(struct draft *draft, const struct slot *slot, struct site site,
-                             uintptr_t stack_pointer, bool by_tail_call)
+                             uintptr_t stack_pointer, uint32_t level, bool by_tail_call)
 {
     struct recorder *recorder = draft->recorder;
     const struct frame *top = draft_top(draft);
     uint64_t state = top->state & FRAME_LEAVING ? FRAME_OVER_LEAVING : 0;
     uint32_t offset = draft_offset(draft);
     uint32_t replaced = 0;
-    if (by_tail_call) {
-        *draft->at++ = TRACE_TAIL_CALL;
+    bool hidden = is_hidden(draft, level);
+    if (by_tail_call && hidden && !is_hidden(draft, frame_level(top))) {
+        state = FRAME_ENDS_CALLER;
+    } else if (by_tail_call) {
         state = trace_next_hop(hop_of(top));
         replaced = trace_frames_replaced(hop_of(top));
     }
-    draft->at +=
-        recorder_put_enter(draft->at, recorder_advance(recorder, draft_ticks(draft)), slot);
+    uint64_t delta = hidden ? 0 : recorder_advance(recorder, draft_ticks(draft));
+    if (by_tail_call && !hidden)
+        *draft->at++ = TRACE_TAIL_CALL;
+    if (!hidden)
+        draft->at += recorder_put_enter(draft->at, delta, slot);
     draft->depth += 1 - replaced;
     struct frame *frame = replaced ? &recorder->replacement : draft_top(draft);
     recorder_fill_frame(recorder, frame, site, stack_pointer, offset);
-    frame->state = state;
-    if (draft->losing)
+    frame->state = state | frame_level_state(level);
+    frame->enter = (struct enter_record){recorder->first_call_id + draft_offset(draft), delta};
+    if (draft->losing || hidden)
         frame->call_id = 0;
     if (!replaced)
         return draft_close(draft);
@@ -228,10 +256,21 @@ static bool close_with_enter(struct draft *draft, const struct slot *slot, struc
     return draft_release(draft);
 }
 
+static uint32_t level_of_callee(const struct frame *top, bool by_tail_call, enum trace_role role)
+{
+    if (!process.last_level)
+        return 0;
+    uint32_t replaced = by_tail_call ? trace_frames_replaced(hop_of(top)) : 0;
+    return process_next_level(frame_level(top) - replaced, role == TRACE_ROLE_UNDER);
+}
+
 void events_enter(uintptr_t function, uintptr_t call_return, uintptr_t hook_return,
                   uintptr_t stack_pointer)
 {
     const struct site site = {function, call_return, hook_return};
+    enum trace_role role = process.filter ? filter_role(function) : TRACE_ROLE_PLAIN;
+    if (role == TRACE_ROLE_SKIP)
+        return;
     struct draft draft;
     while (draft_open(&draft)) {
         const struct frame *top = draft_top(&draft);
@@ -249,12 +288,13 @@ void events_enter(uintptr_t function, uintptr_t call_return, uintptr_t hook_retu
         /* The line of a tail call is that of its jump. */
         struct site recorded = {function, by_tail_call ? top->tail.jump_end : call_return,
                                 hook_return};
-        const struct slot *slot = slot_for(&draft, recorded);
+        uint32_t level = level_of_callee(top, by_tail_call, role);
+        const struct slot *slot = slot_for(&draft, recorded, level);
         if (!slot) {
             draft_release(&draft);
-            describe_site(recorded);
-        } else if (close_with_enter(&draft, slot, site, stack_pointer, by_tail_call)) {
-            if (draft.losing)
+            upkeep_describe_site(recorded);
+        } else if (close_with_enter(&draft, slot, site, stack_pointer, level, by_tail_call)) {
+            if (draft.losing && !draft.recorder->quiet && !process_hides_level(level))
                 count_lost_call();
             return;
         }

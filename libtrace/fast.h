@@ -1,52 +1,12 @@
-/* The fast path of the hooks: no call, lock, atomic read-modify-write or system call.
+/* The fast path of the hooks: no call, lock, atomic read-modify-write or system call. It is
+ * written once, and compiled for each mode that a constant names.
  * Each function returns false if it left the event to the slow path. */
 #ifndef LIBTRACE_FAST_H
 #define LIBTRACE_FAST_H
 
+#include "libtrace/control.h"
+#include "libtrace/filter.h"
 #include "libtrace/recorder.h"
-
-ALWAYS_INLINE struct recorder *fast_acquire(uintptr_t hook)
-{
-    /* Tested before TLS is touched: ifunc resolvers run before there is any. */
-    uint64_t gate = __atomic_load_n(&process_page.gate, __ATOMIC_RELAXED);
-    if (UNLIKELY(!gate))
-        return NULL;
-    struct recorder *recorder = thread_local_state.recorder;
-    if (UNLIKELY(!recorder) || UNLIKELY(recorder->busy))
-        return NULL;
-    recorder->busy = hook;
-    SIGNAL_FENCE();
-    if (LIKELY(recorder->gate == gate) && LIKELY(!recorder->taken))
-        return recorder;
-    recorder_release(recorder, hook, 0);
-    return NULL;
-}
-
-ALWAYS_INLINE bool fast_give_up(struct recorder *recorder, uintptr_t hook)
-{
-    recorder_release(recorder, hook, 0);
-    return false;
-}
-
-ALWAYS_INLINE bool fast_enter(struct site site, uintptr_t stack_pointer)
-{
-    struct recorder *recorder = fast_acquire(stack_pointer);
-    if (!recorder)
-        return false;
-    position_t position = recorder->position;
-    uint32_t offset = position_offset(position);
-    uint32_t depth = position_depth(position);
-    const struct slot *slot = slots_probe(recorder->slots, recorder->slot_mask, site);
-    if (UNLIKELY(!slot->site.hook_return) || UNLIKELY(!recorder_has_room(recorder, position)) ||
-        UNLIKELY(depth >= recorder->frame_capacity))
-        return fast_give_up(recorder, stack_pointer);
-
-    uint64_t delta = recorder_advance(recorder, arch_ticks());
-    recorder_fill_frame(recorder, &recorder->frames[depth], site, stack_pointer, offset);
-    uint32_t bytes = recorder_put_enter(recorder_records(recorder) + offset, delta, slot);
-    recorder_commit(recorder, position + POSITION_FRAME + bytes);
-    return recorder_release(recorder, stack_pointer, position);
-}
 
 /* The -pg hook is not told the function, and knows its frame by the stack pointer. */
 enum frame_key {
@@ -59,22 +19,151 @@ ALWAYS_INLINE uintptr_t frame_key(const struct frame *frame, enum frame_key by)
     return by == BY_FUNCTION ? frame->site.function : frame->stack_pointer;
 }
 
-ALWAYS_INLINE bool fast_leave(enum frame_key by, uintptr_t key, uintptr_t stack_pointer)
+/* A hook that holds its recorder. */
+struct fast {
+    struct recorder *recorder;
+    const struct trace_control *control;
+    uintptr_t hook; /* its stack pointer */
+};
+
+ALWAYS_INLINE bool fast_give_up(struct fast fast)
 {
-    struct recorder *recorder = fast_acquire(stack_pointer);
-    if (!recorder)
-        return false;
+    recorder_release(fast.recorder, fast.hook, 0);
+    return false;
+}
+
+ALWAYS_INLINE uint64_t fast_ticks(struct fast fast, uint64_t mode)
+{
+    return mode & MODE_SAMPLED ? __atomic_load_n(&fast.control->sampled_ticks, __ATOMIC_RELAXED)
+                               : arch_ticks();
+}
+
+/* Commits a change of the stack alone. */
+ALWAYS_INLINE bool fast_move(struct fast fast, position_t from, position_t to)
+{
+    SIGNAL_FENCE();
+    fast.recorder->position = to;
+    return recorder_release(fast.recorder, fast.hook, from);
+}
+
+ALWAYS_INLINE bool fast_enter_in(uint64_t mode, struct fast fast, struct site site)
+{
+    struct recorder *recorder = fast.recorder;
+    position_t position = recorder->position;
+    uint32_t offset = position_offset(position);
+    uint32_t depth = position_depth(position);
+    if (UNLIKELY(depth >= recorder->frame_capacity))
+        return fast_give_up(fast);
+    struct frame *frame = &recorder->frames[depth];
+    uint32_t level = mode & MODE_LEVELS ? process_next_level(frame_level(frame - 1), false) : 0;
+    if (mode & MODE_QUIET || (mode & MODE_LEVELS && process_hides_level(level))) {
+        recorder_fill_unheard_frame(frame, site, fast.hook, level);
+        return fast_move(fast, position, position + POSITION_FRAME);
+    }
+    const struct slot *slot = slots_probe(recorder->slots, recorder->slot_mask, site);
+    if (UNLIKELY(!slot->site.hook_return) || UNLIKELY(!recorder_has_room(recorder, position)))
+        return fast_give_up(fast);
+
+    uint64_t delta = recorder_advance(recorder, fast_ticks(fast, mode));
+    recorder_fill_frame(recorder, frame, site, fast.hook, offset);
+    if (mode & MODE_LEVELS)
+        frame->state = frame_level_state(level);
+    uint32_t bytes = recorder_put_enter(recorder_records(recorder) + offset, delta, slot);
+    if (mode & MODE_MIN_TIME)
+        frame->enter = (struct enter_record){frame->call_id + bytes, delta};
+    recorder_commit(recorder, position + POSITION_FRAME + bytes);
+    return recorder_release(recorder, fast.hook, position);
+}
+
+/* Ends a short call by removing its enter, which must be the last record. */
+ALWAYS_INLINE bool fast_take_back(struct fast fast, position_t position, const struct frame *top)
+{
+    struct recorder *recorder = fast.recorder;
+    if (UNLIKELY(top->enter.end_id != recorder->first_call_id + position_offset(position)))
+        return fast_give_up(fast);
+    recorder->last_ticks = top->start_ticks - top->enter.delta_ticks;
+    recorder_commit(recorder, position - POSITION_FRAME - (top->enter.end_id - top->call_id));
+    return recorder_release(recorder, fast.hook, position);
+}
+
+ALWAYS_INLINE bool fast_leave_in(uint64_t mode, struct fast fast, enum frame_key by, uintptr_t key)
+{
+    struct recorder *recorder = fast.recorder;
     position_t position = recorder->position;
     uint32_t offset = position_offset(position);
     const struct frame *top = recorder_top(recorder, position_depth(position));
-    if (UNLIKELY(frame_key(top, by) != key) || UNLIKELY(top->state) ||
-        UNLIKELY(offset >= recorder->limit_bytes))
-        return fast_give_up(recorder, stack_pointer);
+    if (UNLIKELY(frame_key(top, by) != key) || UNLIKELY((uint32_t)top->state))
+        return fast_give_up(fast);
+    if (mode & MODE_QUIET || (mode & MODE_LEVELS && process_hides_level(frame_level(top))))
+        return fast_move(fast, position, position - POSITION_FRAME);
+    if (UNLIKELY(offset >= recorder->limit_bytes))
+        return fast_give_up(fast);
 
-    uint64_t delta = recorder_advance(recorder, arch_ticks());
+    uint64_t now = fast_ticks(fast, mode);
+    if (mode & MODE_MIN_TIME && (int64_t)(now - top->start_ticks) < (int64_t)process.min_ticks)
+        return fast_take_back(fast, position, top);
+    uint64_t delta = recorder_advance(recorder, now);
     uint32_t bytes = recorder_put_event(recorder_records(recorder) + offset, 0, delta);
     recorder_commit(recorder, position - POSITION_FRAME + bytes);
-    return recorder_release(recorder, stack_pointer, position);
+    return recorder_release(recorder, fast.hook, position);
+}
+
+/* Gives the recorder's mode, which is at least CONTROL_GATE_BIT if its gate is closed. */
+ALWAYS_INLINE bool fast_acquire(struct fast *fast, uint64_t *mode)
+{
+    struct recorder *recorder = fast->recorder = thread_local_state.recorder;
+    if (UNLIKELY(!recorder) || UNLIKELY(recorder->busy))
+        return false;
+    recorder->busy = fast->hook;
+    SIGNAL_FENCE();
+    *mode = recorder->gate ^ __atomic_load_n(&fast->control->gate.word, __ATOMIC_RELAXED);
+    return LIKELY(!recorder->taken) || fast_give_up(*fast);
+}
+
+/* Returns through the copy of `step` for this mode. The rare mixtures share one. */
+#define FAST_RETURN_IN(mode, step, fast, ...) \
+    do { \
+        if (LIKELY((mode) == 0)) \
+            return step(0, fast, __VA_ARGS__); \
+        if (LIKELY((mode) == MODE_QUIET)) \
+            return step(MODE_QUIET, fast, __VA_ARGS__); \
+        if (LIKELY((mode) == MODE_SAMPLED)) \
+            return step(MODE_SAMPLED, fast, __VA_ARGS__); \
+        if (LIKELY((mode) == MODE_MIN_TIME)) \
+            return step(MODE_MIN_TIME, fast, __VA_ARGS__); \
+        return (mode) < CONTROL_GATE_BIT ? step(mode, fast, __VA_ARGS__) : fast_give_up(fast); \
+    } while (0)
+
+/* The process's page is read before TLS is touched: ifunc resolvers run before there is any. */
+#define FAST_CONTROL(field) __atomic_load_n(&process_page.field, __ATOMIC_RELAXED)
+
+ALWAYS_INLINE bool fast_enter(struct site site, uintptr_t stack_pointer)
+{
+    struct fast fast = {NULL, FAST_CONTROL(control), stack_pointer};
+    if (UNLIKELY(!fast.control)) {
+        uintptr_t role = filter_cached_role(site.function);
+        if (role != TRACE_ROLE_PLAIN || !(fast.control = FAST_CONTROL(filtered_control)))
+            return role == TRACE_ROLE_SKIP;
+    }
+    uint64_t mode;
+    if (!fast_acquire(&fast, &mode))
+        return false;
+    FAST_RETURN_IN(mode, fast_enter_in, fast, site);
+}
+
+ALWAYS_INLINE bool fast_leave(enum frame_key by, uintptr_t key, uintptr_t stack_pointer)
+{
+    struct fast fast = {NULL, FAST_CONTROL(control), stack_pointer};
+    if (UNLIKELY(!fast.control)) {
+        if (by == BY_FUNCTION && filter_cached_role(key) == TRACE_ROLE_SKIP)
+            return true;
+        if (!(fast.control = FAST_CONTROL(filtered_control)))
+            return false;
+    }
+    uint64_t mode;
+    if (!fast_acquire(&fast, &mode))
+        return false;
+    FAST_RETURN_IN(mode, fast_leave_in, fast, by, key);
 }
 
 #endif

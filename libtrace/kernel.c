@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <time.h>
 
 enum arch_vectors kernel_vectors;
@@ -19,6 +20,13 @@ void *kernel_map_private(size_t bytes)
 {
     return kernel_map(NULL, bytes, PROT_READ | PROT_WRITE,
                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+}
+
+uint64_t kernel_soft_limit(int resource)
+{
+    struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
+    KERNEL(prlimit64, 0, resource, NULL, &limit);
+    return limit.rlim_cur;
 }
 
 uint64_t kernel_block_signals(void)

@@ -19,6 +19,8 @@ void *kernel_map(void *at, size_t bytes, int protection, int flags, int descript
                  uint64_t offset);
 void *kernel_map_private(size_t bytes);
 
+uint64_t kernel_soft_limit(int resource);
+
 /* Blocks every signal, and returns the mask to put back. */
 uint64_t kernel_block_signals(void);
 void kernel_restore_signals(uint64_t mask);

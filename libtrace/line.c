@@ -1,6 +1,7 @@
 /* Builds, compares and prints lines of text. */
 #include "libtrace/line.h"
 
+#include "formats/binary/format.h"
 #include "libtrace/kernel.h"
 
 #include <fcntl.h>
@@ -81,6 +82,8 @@ void line_say(const struct line *line)
 
 const char *line_error_text(long error)
 {
+    if (trace_loss_text((uint64_t)-error))
+        return trace_loss_text((uint64_t)-error);
 #ifdef __GLIBC__
     /* Unlike strerror, this neither translates nor allocates. */
     const char *text = strerrordesc_np((int)(error < 0 ? -error : error));

@@ -1,5 +1,6 @@
 /* Finds a module's file, and writes its description and its symbols to the trace. */
 #include "libtrace/checksum.h"
+#include "libtrace/filter.h"
 #include "libtrace/modules.h"
 #include "libtrace/process.h"
 #include "libtrace/ticks.h"
@@ -163,7 +164,8 @@ static struct file open_file(const struct loaded *loaded)
 
 /* ---- The blocks. ---- */
 
-uint32_t module_file_write(const struct loaded *loaded, uint64_t *identity)
+uint32_t module_file_write(const struct loaded *loaded, uint64_t *identity,
+                           const struct trace_filter_module **filtered)
 {
     static char body[BUILD_ID_MAX_BYTES + sizeof path.text];
     struct file file = open_file(loaded);
@@ -181,6 +183,7 @@ uint32_t module_file_write(const struct loaded *loaded, uint64_t *identity)
     arch_copy(body + module.build_id_bytes, path.text, path.length);
     uint64_t facts[] = {checksum_of(body, build_id ? module.build_id_bytes : path.length),
                         build_id ? 0 : module.file_bytes, build_id ? 0 : module.file_mtime_ns};
+    *filtered = filter_find_module(build_id ? facts[0] : facts[1] + facts[2], path.text);
     *identity = module.identity = checksum_of(facts, sizeof facts) | 1;
     struct output_block block = {TRACE_BLOCK_MODULE, sizeof module, &module, body,
                                  module.build_id_bytes + path.length};

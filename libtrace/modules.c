@@ -3,6 +3,7 @@
 
 #include "libtrace/checksum.h"
 #include "libtrace/exits.h"
+#include "libtrace/filter.h"
 #include "libtrace/loader.h"
 #include "libtrace/real.h"
 
@@ -13,6 +14,7 @@ struct module {
     uint64_t identity;
     uint32_t id;
     bool has_symbols;
+    const struct trace_filter_module *filtered;
     struct module *next;
 };
 
@@ -49,7 +51,8 @@ static struct module *lookup(struct module **bucket, uint64_t fingerprint)
     return module;
 }
 
-bool modules_find(uintptr_t address, bool with_symbols, uint64_t values[2])
+static bool find(uintptr_t address, bool with_symbols, uint64_t values[2],
+                 const struct trace_filter_module **filtered)
 {
     const struct module *module = __atomic_load_n(&executable.module, __ATOMIC_ACQUIRE);
     struct loaded loaded = {.bias = executable.bias};
@@ -63,11 +66,24 @@ bool modules_find(uintptr_t address, bool with_symbols, uint64_t values[2])
     }
     if (!module || (with_symbols && !__atomic_load_n(&module->has_symbols, __ATOMIC_RELAXED)))
         return false;
-    if (module->id) {
+    if (filtered)
+        *filtered = module->filtered;
+    if (module->id || filtered) {
         values[0] = module->id;
         values[1] = address - loaded.bias;
     }
     return true;
+}
+
+bool modules_find(uintptr_t address, bool with_symbols, uint64_t values[2])
+{
+    return find(address, with_symbols, values, NULL);
+}
+
+bool modules_find_filtered(uintptr_t address, uint64_t values[2],
+                           const struct trace_filter_module **filtered)
+{
+    return find(address, false, values, filtered);
 }
 
 bool modules_find_site(struct site site, uint64_t values[MODULES_SITE_VALUES])
@@ -104,7 +120,7 @@ static struct module *add(const struct loaded *loaded, uint64_t fingerprint, str
     }
     module->start = loaded->start;
     module->has_symbols = false;
-    module->id = module_file_write(loaded, &module->identity);
+    module->id = module_file_write(loaded, &module->identity, &module->filtered);
     __atomic_store_n(&module->fingerprint, fingerprint, __ATOMIC_RELEASE);
     if (!*loaded->name)
         note_executable(module, loaded);
@@ -163,6 +179,7 @@ static void forget(struct module *module)
     __atomic_store_n(&module->fingerprint, 0, __ATOMIC_RELEASE);
     __atomic_add_fetch(&process.unloads, 1, __ATOMIC_SEQ_CST);
     exits_forget();
+    filter_forget();
 }
 
 /* A module with the fingerprint `reloaded` is an earlier load of one that is there now. */

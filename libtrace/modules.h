@@ -2,6 +2,7 @@
 #ifndef LIBTRACE_MODULES_H
 #define LIBTRACE_MODULES_H
 
+#include "formats/binary/format.h"
 #include "libtrace/stack.h"
 
 #include <elf.h>
@@ -15,6 +16,10 @@ enum {
  * has yet to hear of its module, or `with_symbols` of the module's symbols. */
 bool modules_find(uintptr_t address, bool with_symbols, uint64_t values[2]);
 bool modules_find_site(struct site site, uint64_t values[MODULES_SITE_VALUES]);
+
+/* The same, with the filter's entry for the module or NULL. */
+bool modules_find_filtered(uintptr_t address, uint64_t values[2],
+                           const struct trace_filter_module **filtered);
 
 /* Tells the trace of the site's modules. Signals must be blocked. */
 void modules_describe_site(struct site site);
@@ -31,7 +36,8 @@ struct loaded {
 /* ---- In module_file.c. Under the process's lock. ---- */
 
 /* Returns the module's id, or 0 if it could not be written. */
-uint32_t module_file_write(const struct loaded *loaded, uint64_t *identity);
+uint32_t module_file_write(const struct loaded *loaded, uint64_t *identity,
+                           const struct trace_filter_module **filtered);
 void module_file_copy_symbols(const struct loaded *loaded, uint64_t identity);
 
 #endif

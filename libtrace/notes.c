@@ -88,7 +88,7 @@ static void record_slowly(enum trace_note kind, const char *label, int64_t value
         uint32_t offset = *hint_for(draft.recorder, label);
         bool is_put = true;
         if (draft.losing)
-            process_count_lost(1);
+            process_count_lost(!draft.recorder->quiet);
         else if (stands_at(&draft, label, offset))
             put_with_offset(&draft, kind, offset, value, draft_ticks(&draft));
         else
@@ -100,19 +100,23 @@ static void record_slowly(enum trace_note kind, const char *label, int64_t value
 
 ALWAYS_INLINE bool record_fast(enum trace_note kind, const char *label, int64_t value)
 {
-    uintptr_t hook = (uintptr_t)__builtin_dwarf_cfa();
-    struct recorder *recorder = fast_acquire(hook);
-    if (!recorder)
+    struct fast fast = {NULL, FAST_CONTROL(control), (uintptr_t)__builtin_dwarf_cfa()};
+    uint64_t mode;
+    if ((!fast.control && !(fast.control = FAST_CONTROL(filtered_control))) ||
+        !fast_acquire(&fast, &mode))
         return false;
+    if (UNLIKELY(mode >= CONTROL_GATE_BIT))
+        return fast_give_up(fast);
+    struct recorder *recorder = fast.recorder;
     struct draft draft;
     draft_begin(&draft, recorder);
     uint32_t offset = *hint_for(recorder, label);
     if (UNLIKELY(draft.losing) || UNLIKELY(!recorder_has_room(recorder, draft.began)) ||
         UNLIKELY(!stands_at(&draft, label, offset)))
-        return fast_give_up(recorder, hook);
-    put_with_offset(&draft, kind, offset, value, arch_ticks());
+        return fast_give_up(fast);
+    put_with_offset(&draft, kind, offset, value, fast_ticks(fast, mode));
     recorder_commit(recorder, position_make(draft_offset(&draft), draft.depth));
-    return recorder_release(recorder, hook, draft.began);
+    return recorder_release(recorder, fast.hook, draft.began);
 }
 
 ALWAYS_INLINE void record(enum trace_note kind, const char *label, int64_t value)
@@ -163,7 +167,7 @@ void notes_put_unmeasured(struct recorder *recorder, bool *told, const char *wha
     arch_copy(text, process.message.text, sizeof text);
     process_unlock();
     text[sizeof text - 1] = '\0';
-    for (bool is_put = false; !is_put && recorder->state == RECORDER_OPEN;) {
+    for (bool is_put = false; !is_put && recorder->state == RECORDER_OPEN && !recorder->quiet;) {
         struct draft draft;
         draft_begin(&draft, recorder);
         is_put = put_with_label(&draft, TRACE_NOTE_UNMEASURED, text, 0, 0);

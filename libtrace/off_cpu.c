@@ -211,7 +211,7 @@ static void begin_thread(struct recorder *recorder)
 void off_cpu_record(struct recorder *recorder)
 {
     struct switches *switches = &recorder->thread->switches;
-    if (!process.settings.off_cpu || recorder->state != RECORDER_OPEN)
+    if (!process.settings.off_cpu || recorder->state != RECORDER_OPEN || recorder->quiet)
         return;
     if (switches->stream != recorder->thread->stream)
         begin_thread(recorder);

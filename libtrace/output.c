@@ -2,6 +2,7 @@
 #include "libtrace/output.h"
 
 #include "libtrace/checksum.h"
+#include "libtrace/space.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -13,16 +14,9 @@ enum {
     SPARE_DESCRIPTORS = 8,
 };
 
-static uint64_t soft_limit(int resource)
-{
-    struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
-    KERNEL(prlimit64, 0, resource, NULL, &limit);
-    return limit.rlim_cur;
-}
-
 int output_move_high(int descriptor)
 {
-    uint64_t limit = soft_limit(RLIMIT_NOFILE);
+    uint64_t limit = kernel_soft_limit(RLIMIT_NOFILE);
     long lowest = (long)(limit < HIGHEST_DESCRIPTOR ? limit : HIGHEST_DESCRIPTOR);
     long moved = KERNEL(fcntl, descriptor, F_DUPFD_CLOEXEC, lowest - SPARE_DESCRIPTORS);
     if (moved < 0)
@@ -90,28 +84,6 @@ long output_write(int descriptor, const void *data, uint64_t bytes, uint64_t off
     return write_parts(descriptor, &part, 1, &offset);
 }
 
-static int64_t reserve(struct trace_header *header, uint64_t bytes)
-{
-    uint64_t limit = soft_limit(RLIMIT_FSIZE);
-    uint64_t offset = __atomic_load_n(&header->end_offset, __ATOMIC_RELAXED);
-    do {
-        if (offset + bytes > limit)
-            return -EFBIG;
-    } while (!__atomic_compare_exchange_n(&header->end_offset, &offset, offset + bytes, true,
-                                          __ATOMIC_SEQ_CST, __ATOMIC_RELAXED));
-    return (int64_t)offset;
-}
-
-/* Returns whether the failed write left nothing behind. */
-static bool give_back(struct trace_header *header, uint64_t offset, uint64_t bytes,
-                      uint64_t reached)
-{
-    uint64_t end = offset + bytes;
-    return reached == offset &&
-           __atomic_compare_exchange_n(&header->end_offset, &end, offset, false, __ATOMIC_SEQ_CST,
-                                       __ATOMIC_RELAXED);
-}
-
 int64_t output_append(struct output *output, struct output_block block)
 {
     static const char padding[TRACE_BLOCK_ALIGNMENT];
@@ -141,15 +113,11 @@ int64_t output_append(struct output *output, struct output_block block)
     int descriptor = output_descriptor(output);
     if (descriptor < 0)
         return descriptor;
-    __atomic_add_fetch(&header->open_writes, 1, __ATOMIC_SEQ_CST);
-    int64_t offset = reserve(header, bytes);
-    if (offset >= 0) {
-        uint64_t reached = (uint64_t)offset;
-        long error = write_parts(descriptor, parts, 3, &reached);
-        if (error && !give_back(header, (uint64_t)offset, bytes, reached))
-            return error;
-        offset = error ? error : offset;
-    }
-    __atomic_sub_fetch(&header->open_writes, 1, __ATOMIC_SEQ_CST);
-    return offset;
+    struct space space = space_reserve(header, descriptor, block.kind, bytes);
+    if (space.offset < 0)
+        return space.offset;
+    uint64_t reached = (uint64_t)space.offset;
+    long error = write_parts(descriptor, parts, 3, &reached);
+    space_finish(header, space, reached - (uint64_t)space.offset);
+    return error ? error : space.offset;
 }

@@ -1,13 +1,13 @@
 /* The process's lock, memory and image. */
 #include "libtrace/process.h"
 
+#include "libtrace/control.h"
 #include "libtrace/crash.h"
 #include "libtrace/exits.h"
 #include "libtrace/real.h"
 #include "libtrace/ticks.h"
 
 #include <errno.h>
-#include <linux/futex.h>
 #include <sys/utsname.h>
 
 enum {
@@ -34,8 +34,9 @@ uint64_t process_monotonic_ticks(void)
 
 void process_change_gate(void)
 {
-    __atomic_store_n(&process_page.gate,
-                     __atomic_add_fetch(&process.last_gate, 1, __ATOMIC_SEQ_CST), __ATOMIC_SEQ_CST);
+    control_change_gate(process.output.header);
+    __atomic_store_n(process.filter ? &process_page.filtered_control : &process_page.control,
+                     &process.output.header->control, __ATOMIC_SEQ_CST);
 }
 
 void process_lock(void)

@@ -5,6 +5,8 @@
 #include "libtrace/kernel.h"
 #include "libtrace/output.h"
 
+#include <linux/futex.h>
+
 /* Whatever a hook reaches must not go through the GOT: an ifunc resolver may call the
  * hook before the runtime is relocated. */
 #define INTERNAL __attribute__((visibility("hidden")))
@@ -16,10 +18,11 @@ enum {
 
 /* What belongs to one image. The kernel zeroes this page in every forked child. */
 struct process_page {
-    /* A recorder may take the fast path while its own gate equals this. 0 before the
-     * first record; changed to send every thread through the slow path once. */
-    uint64_t gate;
-    char rest_of_cache_line[56];
+    /* A recorder may take the fast path while its own gate is that of the header's control. Both
+     * are NULL before the first record, and then one is set: the second if there is a filter. */
+    const struct trace_control *control;
+    const struct trace_control *filtered_control;
+    char rest_of_cache_line[48];
 
     uint32_t image; /* 0 until something is recorded */
     int32_t pid;
@@ -49,7 +52,12 @@ struct process {
     enum trace_clock clock;
     uint32_t unloads; /* how many modules were unloaded */
     uint32_t last_image;
-    uint64_t last_gate;
+    uint64_t min_ticks;
+    /* With --under or --depth each frame has a level, and those from 1 to the last are recorded. */
+    uint32_t first_level; /* of a thread's first function: 0 with --under */
+    uint32_t last_level;  /* 0 if there are no levels */
+    const struct trace_filter *filter;
+    struct trace_orders orders; /* the program's own */
     bool told_of_loss;
     struct output output;
     struct settings settings;
@@ -69,8 +77,31 @@ enum process_status process_start(void);
 
 uint64_t process_monotonic_ticks(void);
 
+/* The kernel clears the ticker's tid when that thread dies, which also changes the gate. */
+static inline bool process_gate_is_sampled(uint64_t gate)
+{
+    return gate >> 32 & FUTEX_TID_MASK;
+}
+
+static inline uint64_t process_gate(void)
+{
+    return __atomic_load_n(&process.output.header->control.gate.word, __ATOMIC_ACQUIRE);
+}
+
+static inline uint32_t process_next_level(uint32_t caller_level, bool is_under)
+{
+    return caller_level ? caller_level + 1 : process.first_level | is_under;
+}
+
+static inline bool process_hides_level(uint32_t level)
+{
+    return process.last_level && level - 1 >= process.last_level;
+}
+
 static inline uint64_t process_ticks(void)
 {
+    if (process_gate_is_sampled(process_gate()))
+        return __atomic_load_n(&process.output.header->control.sampled_ticks, __ATOMIC_RELAXED);
     return process.clock == TRACE_CLOCK_CYCLES ? arch_ticks() : process_monotonic_ticks();
 }
 

@@ -25,6 +25,14 @@ enum recorder_state {
     RECORDER_LOSING, /* the file takes no more; only the shadow stack is kept */
 };
 
+/* Which variant of the fast path a recorder takes; the low bits of its gate. */
+enum recorder_mode {
+    MODE_QUIET = 1,
+    MODE_SAMPLED = 2,
+    MODE_MIN_TIME = 4,
+    MODE_LEVELS = 8,
+};
+
 /* The offset of the next record in the low half, and the stack's depth in the high one. */
 typedef uint64_t position_t;
 
@@ -32,7 +40,7 @@ typedef uint64_t position_t;
 
 struct recorder {
     volatile position_t position;
-    volatile uint64_t gate; /* see process_page.gate */
+    volatile uint64_t gate; /* the header's, plus its mode; 0 is closed */
     uint64_t last_ticks;
     uint32_t limit_bytes;
 
@@ -50,6 +58,7 @@ struct recorder {
     uint64_t first_call_id;
 
     enum recorder_state state;
+    bool quiet;   /* paused or not chosen: only the shadow stack is kept */
     bool scratch; /* only times the hooks */
     uint32_t slot_count;
     uint32_t unloads;           /* process.unloads when the slots were last cleared */
@@ -165,6 +174,25 @@ ALWAYS_INLINE uint32_t recorder_put_enter(uint8_t *at, uint64_t delta, const str
     uint32_t bytes = recorder_put_event(at, TRACE_ENTER_BIT, delta);
     __builtin_memcpy(at + bytes, &slot->code, sizeof slot->code);
     return bytes + slot->code_bytes;
+}
+
+/* A frame that the trace does not hear of now. */
+ALWAYS_INLINE void recorder_fill_unheard_frame(struct frame *frame, struct site site,
+                                               uintptr_t stack_pointer, uint32_t level)
+{
+    frame->site = site;
+    frame->stack_pointer = stack_pointer;
+    frame->call_id = 0;
+    frame->state = frame_level_state(level);
+}
+
+/* How many of the frames up to this depth are recorded. They lie together. */
+ALWAYS_INLINE uint32_t recorder_shown_frames(const struct recorder *recorder, uint32_t depth)
+{
+    uint32_t level = frame_level(recorder_top(recorder, depth));
+    if (!process.last_level)
+        return depth;
+    return level < process.last_level ? level : process.last_level;
 }
 
 ALWAYS_INLINE void recorder_fill_frame(const struct recorder *recorder, struct frame *frame,

@@ -31,6 +31,7 @@ void thread_use_recorder(struct recorder *recorder, const struct recorder *previ
     recorder->state = RECORDER_CLOSED;
     recorder->gate = 0;
     recorder->replacing = 0;
+    recorder->quiet = previous && previous->quiet;
     recorder->last_ticks = previous ? previous->last_ticks : 0;
     recorder->stack = previous ? previous->stack : &recorder->thread->own_stack;
     recorder->position = position_make(0, previous ? position_depth(previous->position) : 0);

@@ -1,10 +1,18 @@
 /* Parses the LIBTRACE_ variables. */
 #include "libtrace/settings.h"
 
+#include "formats/binary/format.h"
 #include "libtrace/checksum.h"
 #include "libtrace/name_lists.h"
+#include "libtrace/quantity.h"
+#include "libtrace/thread_list.h"
 
+#include <fcntl.h>
+#include <sys/mman.h>
 #include <sys/utsname.h>
+#include <unistd.h>
+
+#define DEFAULT_MAX_BYTES (UINT64_C(16) << 30)
 
 /* An empty variable counts as unset. */
 static const char *variable(char *const *environment, const char *name)
@@ -111,6 +119,91 @@ static bool read_waits(struct settings *settings, char *const *environment, stru
                            name_lists_libcalls, &settings->libcalls, problem);
 }
 
+static bool read_size(char *const *environment, const char *name, const char *least,
+                      uint64_t *bytes, struct line *problem)
+{
+    const char *value = variable(environment, name);
+    uint64_t least_bytes = 0;
+    quantity_parse_size(least, &least_bytes);
+    if (!value || (quantity_parse_size(value, bytes) && *bytes >= least_bytes))
+        return true;
+    line_set(problem, "%s=%s: must be a size of at least %s, written like 64M or 2G", name, value,
+             least);
+    return false;
+}
+
+bool settings_check_threads(const char *what, const char *list, struct line *problem)
+{
+    struct thread_item item;
+    if (thread_item_find_mistake(list, &item))
+        line_set(problem, "%s '%s': at character %lu, %s; write it like " THREAD_LIST_EXAMPLE, what,
+                 list, item.column, item.mistake);
+    else if (line_length(list) >= TRACE_THREAD_LIST_BYTES)
+        line_set(problem, "%s: the list is longer than %lu bytes; use ranges or globs", what,
+                 TRACE_THREAD_LIST_BYTES - 1UL);
+    else
+        return true;
+    return false;
+}
+
+static bool read_controls(struct settings *settings, char *const *environment, struct line *problem)
+{
+    const char *min_time = variable(environment, SETTINGS_MIN_TIME);
+    if (min_time && !quantity_parse_duration(min_time, &settings->min_ns)) {
+        line_set(problem, SETTINGS_MIN_TIME "=%s: must be a time with its unit, like 1ms or 50us",
+                 min_time);
+        return false;
+    }
+    settings->threads = variable(environment, SETTINGS_THREADS);
+    settings->filter_path = variable(environment, SETTINGS_FILTER);
+    settings->max_bytes = variable(environment, SETTINGS_RING) ? UINT64_MAX : DEFAULT_MAX_BYTES;
+    if (!read_choice(environment, SETTINGS_PAUSED, "0", "1", &settings->paused, problem) ||
+        !read_size(environment, SETTINGS_MAX_SIZE, "64K", &settings->max_bytes, problem) ||
+        !read_size(environment, SETTINGS_RING, "1M", &settings->ring_bytes, problem))
+        return false;
+    if (settings->ring_bytes > settings->max_bytes) {
+        line_set(problem, SETTINGS_RING " is larger than " SETTINGS_MAX_SIZE "; set only one");
+        return false;
+    }
+    return !settings->threads ||
+           settings_check_threads(SETTINGS_THREADS, settings->threads, problem);
+}
+
+static bool is_filter(const struct trace_filter *filter, uint64_t bytes)
+{
+    size_t unchecked = offsetof(struct trace_filter, depth);
+    if (!filter || bytes < sizeof *filter ||
+        !line_bytes_equal(filter->magic, TRACE_FILTER_MAGIC, sizeof filter->magic) ||
+        filter->checksum != checksum_of(&filter->depth, bytes - unchecked) ||
+        trace_filter_text_offset(filter) > bytes)
+        return false;
+    for (uint32_t i = 0; i < filter->module_count; i++)
+        if (trace_filter_modules(filter)[i].end_range > filter->range_count)
+            return false;
+    return true;
+}
+
+bool settings_load_filter(struct settings *settings, struct line *problem)
+{
+    const char *path = settings->filter_path;
+    if (settings->filter || !path)
+        return true;
+    long descriptor = KERNEL(openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (descriptor < 0) {
+        line_set(problem, SETTINGS_FILTER "=%s: %s", path, line_error_text(descriptor));
+        return false;
+    }
+    settings->filter_bytes = (uint64_t)KERNEL(lseek, descriptor, 0, SEEK_END);
+    settings->filter =
+        kernel_map(NULL, settings->filter_bytes, PROT_READ, MAP_PRIVATE, (int)descriptor, 0);
+    KERNEL(close, descriptor);
+    if (is_filter(settings->filter, settings->filter_bytes))
+        return true;
+    line_set(problem, SETTINGS_FILTER "=%s: it is not a sound filter; 'tranalyze filter' makes one",
+             path);
+    return false;
+}
+
 bool settings_read(struct settings *settings, char *const *environment, struct line *problem)
 {
     if (!read_choice(environment, "LIBTRACE_DISABLE", "0", "1", &settings->disabled, problem))
@@ -127,6 +220,7 @@ bool settings_read(struct settings *settings, char *const *environment, struct l
     read_run(settings, variable(environment, SETTINGS_RUN));
     return read_choice(environment, "LIBTRACE_CLOCK", "auto", "monotonic", &settings->monotonic,
                        problem) &&
+           read_controls(settings, environment, problem) &&
            expand_output(settings, pattern, problem);
 }
 

@@ -11,14 +11,22 @@ struct site {
     uintptr_t hook_return; /* where its enter hook returned to */
 };
 
-/* Any bit of a frame's state sends its leave to the slow path. */
+/* The low half of a frame's state; any bit sends its leave to the slow path. The high half is its
+ * level (see struct process). */
 enum frame_state {
     FRAME_HOP_MASK = 0xf,
-    FRAME_LEAVING = 0x10,      /* it is making a tail call whose target has not been entered */
-    FRAME_OVER_LEAVING = 0x20, /* a signal handler on top of such a frame */
-    FRAME_DOOMED = 0x40,       /* an exception is running its clean-ups */
-    FRAME_CLEANS_UP = 0x80,    /* it is inside a pthread_cleanup_push */
-    FRAME_FLOOR = 0x100,       /* not a call: what lies beneath the outermost one */
+    FRAME_LEAVING = 0x10,       /* it is making a tail call whose target has not been entered */
+    FRAME_OVER_LEAVING = 0x20,  /* a signal handler on top of such a frame */
+    FRAME_DOOMED = 0x40,        /* an exception is running its clean-ups */
+    FRAME_CLEANS_UP = 0x80,     /* it is inside a pthread_cleanup_push */
+    FRAME_FLOOR = 0x100,        /* not a call: what lies beneath the outermost one */
+    FRAME_ENDS_CALLER = 0x8000, /* the hidden target of a recorded frame's tail call */
+};
+
+/* What it takes to undo an enter. */
+struct enter_record {
+    uint64_t end_id; /* the id that a call recorded right after it would get */
+    uint64_t delta_ticks;
 };
 
 struct tail_call {
@@ -34,13 +42,24 @@ struct frame {
     uint64_t call_id; /* 0 until the trace has heard of it */
     uint64_t state;
     union {
-        struct tail_call tail; /* when FRAME_LEAVING */
+        struct enter_record enter; /* with --min-time, until one of the others is set */
+        struct tail_call tail;     /* when FRAME_LEAVING */
         struct {
             uintptr_t stack_pointer;
             uint64_t count;
         } cleanups; /* when FRAME_CLEANS_UP */
     };
 };
+
+static inline uint32_t frame_level(const struct frame *frame)
+{
+    return (uint32_t)(frame->state >> 32);
+}
+
+static inline uint64_t frame_level_state(uint32_t level)
+{
+    return (uint64_t)level << 32;
+}
 
 struct call_stack {
     struct frame *frames; /* frames[-1] is the floor */

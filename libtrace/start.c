@@ -1,5 +1,6 @@
 /* Start-up: reads the settings, opens the trace file, and hooks into exit and fork. */
 #include "libtrace/ending.h"
+#include "libtrace/filter.h"
 #include "libtrace/real.h"
 #include "libtrace/slow.h"
 #include "libtrace/thread.h"
@@ -41,7 +42,18 @@ static bool open_output(void)
         }
     }
     started_the_run = true;
-    return output_create(&process.output, settings, &process.message);
+    return settings_load_filter(settings, &process.message) &&
+           output_create(&process.output, settings, &process.message);
+}
+
+static bool take_run_settings(void)
+{
+    process.min_ticks = process.output.header->control.min_ticks;
+    long error = filter_load();
+    if (error)
+        line_set(&process.message, "%s: cannot read its filter: %s", process.output.path.text,
+                 line_error_text(error));
+    return !error;
 }
 
 static enum process_status start(void)
@@ -49,7 +61,7 @@ static enum process_status start(void)
     if (getauxval(AT_SECURE))
         return PROCESS_OFF;
     bool recording = settings_read(&process.settings, environ, &process.message) &&
-                     !process.settings.disabled && open_output();
+                     !process.settings.disabled && open_output() && take_run_settings();
     if (process.message.length) {
         if (!recording)
             line_add(&process.message, "; running unrecorded");

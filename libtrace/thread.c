@@ -6,6 +6,7 @@
 #include "libtrace/chunk.h"
 #include "libtrace/crash.h"
 #include "libtrace/events.h"
+#include "libtrace/steering.h"
 #include "libtrace/ticks.h"
 #include "libtrace/upkeep.h"
 
@@ -60,7 +61,7 @@ static struct thread *take_gone_thread(void)
 
 /* ---- Beginning. ---- */
 
-static void read_name(struct thread *thread)
+void thread_read_name(struct thread *thread)
 {
     KERNEL(prctl, PR_GET_NAME, thread->name);
 }
@@ -79,7 +80,10 @@ static void begin_stream(struct thread *thread, uint32_t image, uint32_t creator
     thread->created_ticks = ticks;
     thread->cpu_ns = 0;
     thread->lost_since_ticks = 0;
-    read_name(thread);
+    thread->orders_followed = 0;
+    thread->heard_ticks = ticks;
+    thread->heard_stack = trace_thread_stack(thread->stream);
+    thread_read_name(thread);
     stack_rename(&thread->own_stack, trace_thread_stack(thread->stream), image, ticks);
 }
 
@@ -186,6 +190,7 @@ void thread_release(struct thread *thread)
     off_cpu_close(thread);
     counters_close(&thread->counters);
     thread->recorder = NULL;
+    steering_forget_thread(thread->tid);
     process_lock();
     thread->next = process_page.free_threads;
     process_page.free_threads = thread;
@@ -247,7 +252,7 @@ void thread_describe(struct thread *thread, struct trace_chunk *chunk)
 {
     struct recorder *own = thread_local_state.recorder;
     if (own && own->thread == thread) {
-        read_name(thread);
+        thread_read_name(thread);
         thread->cpu_ns = ticks_system_ns(CLOCK_THREAD_CPUTIME_ID);
     }
     thread_copy_description(thread, chunk);
@@ -285,4 +290,5 @@ void thread_rename(pthread_t handle, const char *name)
             thread_copy_description(thread, &buffer->live->chunk);
     }
     process_unlock();
+    steering_note_name();
 }

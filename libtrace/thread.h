@@ -27,6 +27,12 @@ struct thread {
     uint64_t written_bytes;
     uint64_t lost_since_ticks; /* 0 unless calls are being lost */
     uint64_t retry_ticks;      /* when to try the file again */
+
+    uint64_t orders_followed; /* their count when it last looked, or 0 */
+    uint64_t paused_ticks;    /* their sum of pauses then */
+    /* Where the trace left off, while the thread is quiet. */
+    uint64_t heard_ticks;
+    uint64_t heard_stack;
     struct switches switches;
     struct counters counters;
 
@@ -60,6 +66,8 @@ void thread_unwind(void *unused);
 void thread_copy_description(const struct thread *thread, struct trace_chunk *chunk);
 void thread_describe(struct thread *thread, struct trace_chunk *chunk);
 
+/* Of the calling thread. */
+void thread_read_name(struct thread *thread);
 void thread_rename(pthread_t handle, const char *name);
 
 /* ---- In recorders.c. ---- */

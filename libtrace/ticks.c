@@ -5,7 +5,8 @@
 #include "libtrace/line.h"
 
 enum {
-    PAIR_TRIES = 3
+    PAIR_TRIES = 3,
+    RATE_SPAN_NS = 1000000
 };
 
 enum trace_clock ticks_best_clock(void)
@@ -51,4 +52,20 @@ struct trace_clock_pair ticks_pair(enum trace_clock clock)
         }
     }
     return best;
+}
+
+uint64_t ticks_now(enum trace_clock clock)
+{
+    return clock == TRACE_CLOCK_CYCLES ? arch_ticks() : ticks_system_ns(CLOCK_MONOTONIC);
+}
+
+uint64_t ticks_from_ns(enum trace_clock clock, uint64_t duration_ns)
+{
+    const struct timespec pause = {0, RATE_SPAN_NS};
+    struct trace_clock_pair first = ticks_pair(clock);
+    KERNEL(nanosleep, &pause, NULL);
+    struct trace_clock_pair last = ticks_pair(clock);
+    uint64_t span_ns = last.monotonic_ns - first.monotonic_ns;
+    uint64_t span_ticks = last.ticks - first.ticks;
+    return duration_ns / span_ns * span_ticks + duration_ns % span_ns * span_ticks / span_ns;
 }

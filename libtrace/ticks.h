@@ -9,6 +9,9 @@
 /* The cycle counter if the kernel trusts it. */
 enum trace_clock ticks_best_clock(void);
 struct trace_clock_pair ticks_pair(enum trace_clock clock);
+uint64_t ticks_now(enum trace_clock clock);
+/* Takes a millisecond, to learn the clock's rate. */
+uint64_t ticks_from_ns(enum trace_clock clock, uint64_t duration_ns);
 /* One of the system's clocks, by system call. */
 uint64_t ticks_system_ns(clockid_t clock);
 

@@ -3,7 +3,8 @@
 
 #include "libtrace/chunk.h"
 #include "libtrace/draft.h"
-#include "libtrace/thread.h"
+#include "libtrace/modules.h"
+#include "libtrace/steering.h"
 
 enum {
     UPKEEP_STACK_BYTES = 1536
@@ -53,6 +54,7 @@ static struct recorder *prepare(uint64_t began)
     if (!recorder ||
         !thread_use_stack(recorder, recorder->stack, position_depth(recorder->position)))
         return NULL;
+    steering_follow(recorder);
     chunk_make_room(recorder);
     off_cpu_record(recorder);
     return recorder;
@@ -82,6 +84,15 @@ void upkeep_end(struct upkeep *upkeep, enum trace_gap cause)
     recorder->gate = 0;
     thread_watch_for_end(recorder->thread);
     kernel_restore_signals(upkeep->signal_mask);
+}
+
+void upkeep_describe_site(struct site site)
+{
+    struct upkeep upkeep;
+    if (upkeep_begin(&upkeep)) {
+        modules_describe_site(site);
+        upkeep_end(&upkeep, TRACE_GAP_SYMBOLS);
+    }
 }
 
 void upkeep_run(void)

@@ -14,6 +14,9 @@ struct upkeep {
 struct recorder *upkeep_begin(struct upkeep *upkeep);
 void upkeep_end(struct upkeep *upkeep, enum trace_gap cause);
 
+/* Tells the trace of the site's modules, in an upkeep of its own. */
+void upkeep_describe_site(struct site site);
+
 /* Only what upkeep_begin finds to do. */
 void upkeep_run(void);
 

@@ -29,6 +29,8 @@
     ROW(html) \
     ROW(export) \
     ROW(record) \
+    ROW(filter) \
+    ROW(control) \
     ROW(pack) \
     ROW(dump) \
     ROW(check) \

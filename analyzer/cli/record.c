@@ -1,6 +1,8 @@
 /* `tranalyze record`: runs a program with the runtime preloaded, and ends as it did. */
 #include "analyzer/cli/command.h"
 #include "analyzer/cli/record_waits.h"
+#include "analyzer/control/record_controls.h"
+#include "analyzer/control/ticker.h"
 #include "analyzer/report/terminal.h"
 #include "libtrace/kernel.h"
 #include "libtrace/output.h"
@@ -226,13 +228,14 @@ static int run_record(const struct command *command, int argc, char **argv, GErr
 {
     static struct settings settings;
     static struct output output;
-    static struct line problem;
+    g_auto(RecordControls) controls = {0};
     g_autofree char *file = NULL;
     const GOptionEntry entries[] = {
         {"output", 'o', 0, G_OPTION_ARG_FILENAME, &file,
          "The trace file (trace.bin); %p is the pid, %h the host, %r the rank", "FILE"},
         {NULL, 0, 0, 0, NULL, NULL, NULL}};
     g_autoptr(GOptionContext) options = command_options(command, entries);
+    record_controls_add(&controls, options);
     g_option_context_add_main_entries(options, record_waits_entries, NULL);
     g_option_context_set_strict_posix(options, true);
     g_autofree char **typed = g_memdup2(argv, ((size_t)argc + 1) * sizeof *argv);
@@ -249,18 +252,21 @@ static int run_record(const struct command *command, int argc, char **argv, GErr
         return error_usage(error, "-o: the file's name is empty");
     if (file)
         g_setenv(SETTINGS_OUTPUT, file, true);
-    if (!settings_read(&settings, environ, &problem))
-        return error_usage(error, "%s", problem.text);
+    if (!record_controls_apply(&controls, argv[1], &settings, error))
+        return 0;
     if (!settings.disabled) {
         g_autofree char *runtime = find_runtime(error);
         if (!runtime || !preload(runtime, settings.libcalls, error) ||
             !start_run(&output, &settings, error))
             return 0;
+        if (controls.is_sampled)
+            ticker_start(output.header);
     }
 
     int status = 0;
     pid_t child = run_program(arguments, &status);
     int cause = errno;
+    ticker_stop();
     bool is_empty = output.header && output.header->last_image == 0 && output_discard(&output);
     if (child < 0) {
         terminal_warn("%s: cannot run it: %s", argv[1], g_strerror(cause));

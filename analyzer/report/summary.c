@@ -77,7 +77,7 @@ static void print_ending(sqlite3_stmt *row, bool is_growing)
         g_string_append(line, ", and then became another program");
     else if (!is_known && is_growing)
         g_string_append(line, ", and is still running");
-    else if (!is_known && pid != UNKNOWN)
+    else if (!is_known && pid != UNKNOWN && !sqlite3_column_int(row, 9))
         g_string_append(line, "; its end was not recorded, as after SIGKILL");
     terminal_say(signal != UNKNOWN ? STYLE_ALARM : STYLE_BOLD, "%s.", line->str);
 }

@@ -64,7 +64,6 @@ bool selection_inherit(struct selection *selection, const char *options, GError 
 
 static void clear_parsed(struct selection *selection)
 {
-    g_clear_pointer(&selection->thread_list, thread_list_free);
     g_clear_pointer(&selection->under_patterns, g_ptr_array_unref);
     g_clear_pointer(&selection->skip_patterns, g_ptr_array_unref);
 }
@@ -100,9 +99,7 @@ bool selection_parse(struct selection *selection, GError **error)
     if (selection->depth < 0)
         return error_usage(error, "--depth %d: a number of levels cannot be negative",
                            selection->depth);
-    if (selection->threads)
-        selection->thread_list = thread_list_parse(selection->threads, error);
-    return !selection->threads || selection->thread_list;
+    return !selection->threads || thread_list_parse(selection->threads, error);
 }
 
 bool selection_is_empty(const struct selection *selection)
@@ -138,7 +135,7 @@ char *selection_options(const struct selection *selection)
 static bool thread_passes(void *data, const struct thread *thread)
 {
     const struct selection *selection = data;
-    return thread_list_matches(selection->thread_list, thread);
+    return thread_list_matches(selection->threads, thread);
 }
 
 static bool any_matches(const GPtrArray *patterns, const struct catalog *catalog,
@@ -196,7 +193,7 @@ bool selection_check(const struct selection *selection, const struct catalog *ca
 {
     return check_patterns(selection->under, catalog, error) &&
            check_patterns(selection->skip, catalog, error) &&
-           (!selection->thread_list || thread_list_check(selection->thread_list, catalog, error));
+           (!selection->threads || thread_list_check(selection->threads, catalog, error));
 }
 
 void selection_clear(struct selection *selection)

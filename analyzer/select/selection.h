@@ -16,7 +16,6 @@ typedef struct selection {
 
     /* From selection_parse. */
     int64_t from_ns, to_ns; /* 0 and INT64_MAX for the whole trace */
-    struct thread_list *thread_list;
     GPtrArray *under_patterns, *skip_patterns;
 
     /* From selection_narrowing. */

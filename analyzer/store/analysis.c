@@ -85,6 +85,8 @@ static void save_source(sqlite3 *database, const struct run *run, GError **error
     meta_set_integer(database, "source_bytes", (int64_t)source->total_bytes, error);
     meta_set_integer(database, "source_growing", source->is_growing, error);
     meta_set_text(database, "clock", source->clock, error);
+    if (source->catalog->tick_ns)
+        meta_set_integer(database, "tick_ns", source->catalog->tick_ns, error);
     const struct trace_index *index = reader_index(run->source);
     if (run->analysis->earlier && meta_is_merged(run->analysis->earlier))
         merged_source_copy(run->analysis->earlier, database, error);

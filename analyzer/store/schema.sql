@@ -281,7 +281,7 @@ CREATE TABLE anomalies (
   -- All that was irregular, lost or left out.
   kind        TEXT,    -- underflow, unwound, unfinished, lost, damaged, no_symbols,
                        -- unmatched_probe, unmeasured, span_cap,
-                       -- depth_cap, fanout_cap, call_cap or node_cap
+                       -- partial, sampled, late_ticks, depth_cap, fanout_cap, call_cap or node_cap
   thread_id   INTEGER REFERENCES threads, -- NULL if it is no one thread's
   count       INTEGER, -- how many
   first_at_ns INTEGER, -- when it first happened, if known

@@ -230,24 +230,11 @@ const char *module_files_problem(const struct module_files *files)
     return access(path, R_OK) != 0 ? "cannot be read" : "has changed since it was traced";
 }
 
-static GBytes *section_bytes(Elf_Scn *section)
-{
-    const Elf_Data *data = elf_getdata(section, NULL);
-    bool has_bytes = data && data->d_buf;
-    return g_bytes_new_static(has_bytes ? data->d_buf : NULL, has_bytes ? data->d_size : 0);
-}
-
 static void add_tables(struct module_files *files, Elf *elf, Elf64_Word type)
 {
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-        const Elf64_Shdr *header = elf64_getshdr(section);
-        if (!header || header->sh_type != type)
-            continue;
-        g_autoptr(GBytes) entries = section_bytes(section);
-        g_autoptr(GBytes) strings = section_bytes(elf_getscn(elf, header->sh_link));
-        g_ptr_array_add(files->tables, symbol_table_new(entries, strings));
-        return;
-    }
+    struct symbol_table *table = symbol_table_of_elf(elf, type);
+    if (table)
+        g_ptr_array_add(files->tables, table);
 }
 
 const struct symbol *module_files_symbol(struct module_files *files, uint64_t address)

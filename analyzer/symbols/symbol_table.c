@@ -120,3 +120,23 @@ const struct symbol *symbol_table_find(const struct symbol_table *table, uint64_
         bsearch(&address, table->symbols, table->count, sizeof *symbol, compare_with_extent);
     return symbol && address - symbol->address < MAX(symbol->size_bytes, 1) ? symbol : NULL;
 }
+
+static GBytes *section_bytes(Elf_Scn *section)
+{
+    const Elf_Data *data = elf_getdata(section, NULL);
+    bool has_bytes = data && data->d_buf;
+    return g_bytes_new_static(has_bytes ? data->d_buf : NULL, has_bytes ? data->d_size : 0);
+}
+
+struct symbol_table *symbol_table_of_elf(Elf *elf, Elf64_Word type)
+{
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+        const Elf64_Shdr *header = elf64_getshdr(section);
+        if (!header || header->sh_type != type)
+            continue;
+        g_autoptr(GBytes) entries = section_bytes(section);
+        g_autoptr(GBytes) strings = section_bytes(elf_getscn(elf, header->sh_link));
+        return symbol_table_new(entries, strings);
+    }
+    return NULL;
+}

@@ -3,6 +3,7 @@
 #define ANALYZER_SYMBOLS_SYMBOL_TABLE_H
 
 #include <glib.h>
+#include <libelf.h>
 #include <stdint.h>
 
 struct symbol {
@@ -16,6 +17,8 @@ struct symbol_table;
 
 /* `entries` are Elf64_Sym. */
 struct symbol_table *symbol_table_new(GBytes *entries, GBytes *strings);
+/* From its section of that type, or NULL. The file must outlive it. */
+struct symbol_table *symbol_table_of_elf(Elf *elf, Elf64_Word type);
 void symbol_table_free(struct symbol_table *table);
 
 /* One for each function, by rising address. */

@@ -83,6 +83,8 @@ static void read_gap(struct decoder *decoder, struct cursor *payload, uint64_t d
     uint64_t start_ticks = decoder->run.ticks - MIN(length_ticks, delta_ticks);
     event_queue_add(decoder->queue, EVENT_SUSPEND, decoder->lane,
                     tick_scale_ns(&decoder->run.scale, start_ticks));
+    if (cause == TRACE_GAP_PAUSED)
+        notes_emit_state(decoder, TRACE_STATE_NONE);
     if (cause == TRACE_GAP_PAUSED || cause == TRACE_GAP_LOST)
         decoder->lane->is_known = false;
     else
@@ -174,7 +176,11 @@ static void end_fiber(struct decoder *decoder)
 /* Gives up on the rest of the chunk. */
 static enum decoder_state reject_record(struct decoder *decoder)
 {
-    if (decoder->entry->copy != CHUNK_CUT_OFF)
+    /* A snapshot may have caught a call as it was being taken back. */
+    const struct trace_control *control = &decoder->layout->index->file.header.control;
+    bool may_be_torn = decoder->entry->copy == CHUNK_LIVE && control->min_ticks &&
+                       control->flags & TRACE_CONTROL_SNAPSHOT;
+    if (decoder->entry->copy != CHUNK_CUT_OFF && !may_be_torn)
         index_note_damaged_block(decoder->layout->index, decoder->entry->offset,
                                  "a record makes no sense");
     lose_track(decoder);
@@ -259,10 +265,25 @@ static enum decoder_state read_call(struct decoder *decoder)
     return DECODER_RUNNING;
 }
 
+static bool is_ring(const struct decoder *decoder)
+{
+    return decoder->layout->index->file.header.ring_bytes > 0;
+}
+
+static void note_missing_chunks(const struct decoder *decoder, uint64_t count)
+{
+    if (!is_ring(decoder))
+        note(decoder, ANOMALY_DAMAGED, count,
+             "chunks of a thread are missing, with the calls in them");
+    else if (decoder->next_sequence > 0 || !decoder->layout->index->file.header.control.lap_ticks)
+        note(decoder, ANOMALY_PARTIAL, count,
+             "the ring also lacks some later calls, as when new threads take their room");
+}
+
 static void close_chunk(struct decoder *decoder)
 {
     const struct trace_chunk *head = &decoder->chunk.head;
-    if (decoder->skipped_calls > 0)
+    if (decoder->skipped_calls > 0 && !is_ring(decoder))
         note(decoder, ANOMALY_DAMAGED, (uint64_t)decoder->skipped_calls,
              "calls after damage were skipped, as the stack that they were made on is unknown");
     if (head->lost_calls > 0) {
@@ -322,8 +343,7 @@ static enum decoder_state open_chunk(struct decoder *decoder)
                     (uint64_t)1;
     bool follows_on = reached <= decoder->next_sequence;
     if (!follows_on) {
-        note(decoder, ANOMALY_DAMAGED, reached - decoder->next_sequence,
-             "chunks of a thread are missing, with the calls in them");
+        note_missing_chunks(decoder, reached - decoder->next_sequence);
         lose_track(decoder);
     }
     if (!entry)

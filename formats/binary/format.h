@@ -4,6 +4,7 @@
 #ifndef FORMATS_BINARY_FORMAT_H
 #define FORMATS_BINARY_FORMAT_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -31,6 +32,88 @@ struct trace_clock_pair {
     uint64_t monotonic_ns;
 };
 
+/* The latest orders to start and stop, as ticks of when they were given. */
+struct trace_orders {
+    uint64_t count; /* of all orders, raised after each */
+    uint64_t started_ticks;
+    uint64_t stopped_ticks;
+    uint64_t listed_ticks; /* the choice of threads changed */
+    uint64_t paused_ticks; /* summed over the pauses before the last of those two */
+};
+
+static inline bool trace_orders_pause(const struct trace_orders *orders)
+{
+    return orders->stopped_ticks > orders->started_ticks;
+}
+
+enum trace_control_flag {
+    TRACE_CONTROL_PAUSED = 1,       /* recording was stopped at some time */
+    TRACE_CONTROL_SOME_THREADS = 2, /* some thread was left out */
+    TRACE_CONTROL_SNAPSHOT = 4,     /* a copy of a running trace; chunks past last_chunk are void */
+    TRACE_CONTROL_UNSHARED = 8,     /* some live buffers found no room in the ring */
+};
+
+/* Causes of lost calls that stand where an errno would. */
+enum trace_loss {
+    TRACE_LOSS_MAX_SIZE = 4000,
+    TRACE_LOSS_DISK = 4001,
+    TRACE_LOSS_RING = 4002,
+};
+
+/* NULL for an errno. */
+static inline const char *trace_loss_text(uint64_t cause)
+{
+    switch (cause) {
+    case TRACE_LOSS_MAX_SIZE:
+        return "it has reached its size limit, which --max-size or LIBTRACE_MAX_SIZE sets";
+    case TRACE_LOSS_DISK:
+        return "its disk is nearly full";
+    case TRACE_LOSS_RING:
+        return "its ring is too small";
+    default:
+        return NULL;
+    }
+}
+
+enum {
+    TRACE_RING_STEPS = 16,
+    TRACE_THREAD_LIST_BYTES = 832,
+};
+
+/* A run's settings, and how it is steered. */
+struct trace_control {
+    /* Every hook reads this cache line. */
+    union {
+        uint64_t word;
+        struct {
+            uint32_t changes;
+            uint32_t ticker; /* a robust futex: the tid that keeps sampled_ticks, while it lives */
+        };
+    } gate;
+    uint64_t sampled_ticks;
+    uint64_t tick_ns; /* of the sampled clock, or 0 */
+    uint64_t max_bytes;
+    uint64_t min_ns;
+    uint64_t min_ticks;
+    uint64_t filter_offset; /* of the filter block's body, or 0 */
+    uint64_t filter_bytes;
+
+    struct trace_orders orders;
+    uint32_t flags;
+    uint32_t list_number; /* 0: all threads. Otherwise its parity picks one of thread_lists */
+    uint64_t late_count;  /* sampled ticks that came late */
+    uint64_t late_ns;
+
+    uint64_t last_live;   /* the offset of the newest struct trace_live */
+    uint64_t probed_live; /* where the search for an ownerless one goes on */
+    uint64_t ring_offset; /* where the next block goes in the ring */
+    uint64_t lap_ticks;   /* when the ring last came round, or 0 */
+    uint64_t previous_lap_ticks;
+    uint32_t ring_writes[TRACE_RING_STEPS]; /* in progress, by the floor that they saw */
+    uint64_t padding[3];
+    char thread_lists[2][TRACE_THREAD_LIST_BYTES];
+};
+
 struct trace_header {
     /* Written once, and covered by `checksum`. */
     char magic[TRACE_MAGIC_BYTES];
@@ -40,8 +123,8 @@ struct trace_header {
     uint64_t run_id;  /* random; its low half, made odd, is the magic of every block */
     struct trace_clock_pair start;
     uint64_t start_realtime_ns;
-    uint64_t reserved;
-    uint64_t checksum; /* XXH3 of the bytes before it */
+    uint64_t ring_bytes; /* 0 unless the file is a ring */
+    uint64_t checksum;   /* XXH3 of the bytes before it */
 
     /* Changed atomically by every writer. Ids count from 1. */
     uint64_t end_offset; /* where the next block goes */
@@ -57,8 +140,7 @@ struct trace_header {
     uint32_t lost_errno;
     uint32_t padding[3];
 
-    /* For steering a running program; readers ignore it. */
-    uint8_t control[1920];
+    struct trace_control control;
 
     /* Identities whose symbols are in the file, as an open-addressed set; 0 is empty. */
     uint64_t symbols_copied[TRACE_SYMBOL_SET_SIZE];
@@ -78,6 +160,7 @@ enum trace_block_kind {
     TRACE_BLOCK_SYMBOLS = 7, /* head trace_symbols; body: Elf64_Sym table, then its strings */
     TRACE_BLOCK_TESTS = 8,   /* head trace_tests */
     TRACE_BLOCK_THREAD = 9,  /* head trace_thread; body: its last trace_switches */
+    TRACE_BLOCK_FILTER = 11, /* no head; body: a trace_filter and what follows it */
     /* Only `tranalyze pack` writes these two. */
     TRACE_BLOCK_NAMES = 12,  /* no head; body: names and source lines */
     TRACE_BLOCK_DAMAGE = 13, /* no head; body: what was wrong with the original, in words */
@@ -167,6 +250,8 @@ struct trace_live {
     uint32_t used_bytes;
     uint32_t records_offset; /* from this struct to the first record */
     struct trace_chunk chunk;
+    uint64_t previous_live; /* the offset of the one made before it, or 0 */
+    uint64_t owner;         /* in a ring: a pid, under the inode number of its namespace */
 };
 
 /* An image is one program in one process: a fork or an exec starts a new one. */
@@ -199,6 +284,7 @@ struct trace_end {
     uint32_t stream; /* the thread that exited or took the signal, or 0 */
     uint32_t reserved;
     struct trace_clock_pair at;
+    uint64_t stopped_ticks; /* since when its recording was paused, or 0 */
 };
 
 /* One load of an executable or library. Forked children keep using its id. */
@@ -255,6 +341,75 @@ struct trace_switch {
     uint64_t ticks;
     uint64_t state; /* enum trace_state, from then on */
 };
+
+#define TRACE_FILTER_MAGIC "TRZfilt1"
+
+enum trace_role {
+    TRACE_ROLE_PLAIN,
+    TRACE_ROLE_SKIP,
+    TRACE_ROLE_UNDER,
+};
+
+/* A filter, in a file of its own or in a block. Its modules, its ranges and its options as text
+ * follow. */
+struct trace_filter {
+    char magic[TRACE_MAGIC_BYTES];
+    uint64_t checksum; /* XXH3 of all that follows */
+    uint32_t depth;    /* or 0 */
+    uint32_t has_under;
+    uint32_t module_count;
+    uint32_t range_count;
+};
+
+struct trace_filter_module {
+    uint64_t build;     /* XXH3 of its build id, or else its size plus its mtime in ns */
+    uint64_t name_hash; /* XXH3 of its file's name */
+    uint32_t first_range;
+    uint32_t end_range;
+};
+
+/* A module's are in order, and do not overlap. */
+struct trace_filter_range {
+    uint64_t address;
+    uint32_t bytes;
+    uint32_t role;
+};
+
+static inline const struct trace_filter_module *
+trace_filter_modules(const struct trace_filter *filter)
+{
+    return (const struct trace_filter_module *)(filter + 1);
+}
+
+static inline const struct trace_filter_range *
+trace_filter_ranges(const struct trace_filter *filter)
+{
+    return (const struct trace_filter_range *)(trace_filter_modules(filter) + filter->module_count);
+}
+
+#define TRACE_FILTER_IS_STALE \
+    "the filter was made for another build; make it again with 'tranalyze filter'"
+
+/* NULL if it has none of that build. */
+static inline const struct trace_filter_module *trace_filter_find(const struct trace_filter *filter,
+                                                                  uint64_t build,
+                                                                  uint64_t name_hash,
+                                                                  bool *has_namesake)
+{
+    for (uint32_t i = 0; i < filter->module_count; i++) {
+        const struct trace_filter_module *module = &trace_filter_modules(filter)[i];
+        if (module->build == build)
+            return module;
+        *has_namesake |= module->name_hash == name_hash;
+    }
+    return NULL;
+}
+
+static inline uint64_t trace_filter_text_offset(const struct trace_filter *filter)
+{
+    return sizeof *filter + filter->module_count * sizeof(struct trace_filter_module) +
+           filter->range_count * sizeof(struct trace_filter_range);
+}
 
 /* ---- Records. The first byte says which:
  *

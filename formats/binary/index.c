@@ -2,8 +2,11 @@
 #include "formats/binary/index.h"
 
 #include "formats/binary/timing.h"
+#include "libtrace/snapshot.h"
 
+#include <errno.h>
 #include <string.h>
+#include <unistd.h>
 #include <zstd.h>
 
 struct live_copy {
@@ -71,9 +74,16 @@ static struct live_copy *copy_live(const struct block_file *file, const struct b
     return g_steal_pointer(&copy);
 }
 
+static bool is_snapshot(const struct block_file *file)
+{
+    return file->header_is_sound && file->header.control.flags & TRACE_CONTROL_SNAPSHOT;
+}
+
 static void add_chunk(struct trace_index *index, struct timing *timing, const struct block *block,
                       const struct trace_chunk *head, enum chunk_copy copy, struct live_copy *live)
 {
+    if (is_snapshot(&index->file) && head->number > index->file.header.last_chunk)
+        return;
     struct chunk_entry entry = {
         .offset = block->offset,
         .start_ticks = head->start_ticks,
@@ -113,7 +123,7 @@ static void add_live_block(struct trace_index *index, struct timing *timing,
         return;
     if (read_live(&index->file, block, &live))
         add_chunk(index, timing, block, &live.chunk, CHUNK_LIVE, NULL);
-    else if (live.chunk.number != 0)
+    else if (live.chunk.number != 0 && !is_snapshot(&index->file))
         index_note_damaged_block(index, block->offset, "a thread's last records cannot be read");
 }
 
@@ -167,6 +177,32 @@ static void note_unreadable(struct trace_index *index, uint32_t *open_writes, ui
         note_damage(index, offset, end_offset - offset, what);
 }
 
+static bool is_whole(const struct block_file *file, const struct block *block)
+{
+    g_autoptr(GBytes) body = block_read_body(file, block);
+    return body;
+}
+
+/* Between its blocks lie the remains of overwritten ones, and some that every lap has missed. */
+static void list_ring(struct trace_index *index, struct timing *timing, uint64_t offset)
+{
+    const struct block_file *file = &index->file;
+    index->oldest_ring_ticks = file->header.control.lap_ticks;
+    for (struct block block; block_find(file, offset, &block);) {
+        offset = block.offset + TRACE_BLOCK_ALIGNMENT;
+        if (!is_whole(file, &block))
+            continue;
+        offset = block_end_offset(&block);
+        if (block.prefix.kind == TRACE_BLOCK_CHUNK) {
+            uint64_t written_ticks = block.head.chunk.pair.ticks;
+            if (written_ticks < file->header.control.previous_lap_ticks)
+                continue;
+            index->oldest_ring_ticks = MIN(index->oldest_ring_ticks, written_ticks);
+        }
+        add_block(index, timing, &block);
+    }
+}
+
 static void list_blocks(struct trace_index *index, struct timing *timing)
 {
     const struct block_file *file = &index->file;
@@ -175,7 +211,10 @@ static void list_blocks(struct trace_index *index, struct timing *timing)
     for (struct block block; block_find(file, offset, &block); offset = block_end_offset(&block)) {
         if (block.offset != offset)
             note_unreadable(index, &open_writes, offset, block.offset, "no block can be read");
-        add_block(index, timing, &block);
+        /* A chunk that was being written as a snapshot was taken is not part of it. */
+        if (!is_snapshot(file) || file->header.open_writes == 0 ||
+            block.prefix.kind != TRACE_BLOCK_CHUNK || is_whole(file, &block))
+            add_block(index, timing, &block);
     }
     uint64_t end_offset = MAX(offset, file->header.end_offset);
     if (file->size_bytes + TRACE_BLOCK_ALIGNMENT <= end_offset)
@@ -198,6 +237,38 @@ static int compare_chunks(const void *left_entry, const void *right_entry)
     return 0;
 }
 
+/* A ring is overwritten, and calls are taken back, faster than they could be read. */
+static bool read_own_snapshot(struct trace_index *index, GError **error)
+{
+    struct block_file *file = &index->file;
+    g_autofree char *path = NULL;
+    int copy = g_file_open_tmp("tranalyze-XXXXXX", &path, error);
+    if (copy < 0)
+        return false;
+    unlink(path);
+    long cause = snapshot_copy(file->descriptor, copy);
+    close(file->descriptor);
+    file->descriptor = copy;
+    file->is_growing = false;
+    index->is_own_snapshot = true;
+    errno = (int)-cause;
+    return cause ? error_system(error, path, "hold a copy of the running trace")
+                 : block_file_look(file, error);
+}
+
+static void list_all(struct trace_index *index, struct timing *timing)
+{
+    struct block_file *file = &index->file;
+    uint64_t size_bytes = file->size_bytes;
+    if (file->header.ring_bytes && file->header_is_sound)
+        file->size_bytes = MIN(size_bytes, file->header.end_offset);
+    list_blocks(index, timing);
+    uint64_t ring_offset = file->size_bytes;
+    file->size_bytes = size_bytes;
+    if (ring_offset < size_bytes)
+        list_ring(index, timing, ring_offset);
+}
+
 bool index_build(struct trace_index *index, GError **error)
 {
     struct block_file *file = &index->file;
@@ -206,6 +277,9 @@ bool index_build(struct trace_index *index, GError **error)
     index->damages = g_array_new(false, false, sizeof(struct damage));
     index->live_copies = g_ptr_array_new_with_free_func(g_free);
     if (!block_file_look(file, error))
+        return false;
+    if (file->is_growing && (file->header.ring_bytes || file->header.control.min_ticks) &&
+        !read_own_snapshot(index, error))
         return false;
 
     g_autoptr(Timing) timing = timing_new();
@@ -218,7 +292,7 @@ bool index_build(struct trace_index *index, GError **error)
         if (!block_file_look(file, error))
             return false;
     }
-    list_blocks(index, timing);
+    list_all(index, timing);
     g_array_sort(index->chunks, compare_chunks);
 
     index->start_ticks = file->header_is_sound ? file->header.start.ticks : timing_start(timing);

@@ -45,6 +45,8 @@ struct trace_index {
     GArray *descriptions; /* the offsets of all other blocks, in order */
     GArray *damages;      /* struct damage */
     GPtrArray *live_copies;
+    bool is_own_snapshot; /* the file was changing too much to be read in place */
+    uint64_t oldest_ring_ticks;
     uint64_t start_ticks;
     struct tick_scale scale;
     struct hook_cost hook_cost;

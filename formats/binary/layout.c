@@ -329,8 +329,9 @@ uint32_t layout_module(struct layout *layout, uint64_t number)
 
 char *layout_describe_loss(uint32_t error_number)
 {
+    const char *cause = trace_loss_text(error_number);
     return g_strdup_printf("calls were not recorded, as the trace could not be written (%s)",
-                           g_strerror((int)error_number));
+                           cause ? cause : g_strerror((int)error_number));
 }
 
 void layout_end_image(const struct layout *layout, const struct image *image, int64_t last_ns)

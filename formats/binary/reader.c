@@ -3,6 +3,7 @@
 #include "formats/binary/reader.h"
 
 #include "formats/binary/decoder.h"
+#include "formats/binary/omissions.h"
 
 #include <unistd.h>
 
@@ -108,6 +109,24 @@ static void change_lane(struct reader *reader)
         decoder_take_lane(decoder, lane);
 }
 
+/* Since when a process that ended paused had been so, or 0. A thread that slept never said. */
+static uint64_t stopped_ticks(const struct reader *reader)
+{
+    const struct trace_orders *orders = &reader->index.file.header.control.orders;
+    const struct trace_end *end = &current_image(reader)->own_end;
+    if (end->kind != 0)
+        return end->stopped_ticks;
+    return trace_orders_pause(orders) ? orders->stopped_ticks : 0;
+}
+
+static void suspend_sleeper(struct reader *reader, struct lane *lane, int64_t last_ns)
+{
+    uint64_t ticks = index_ticks(&reader->index, stopped_ticks(reader));
+    reader->last_ticks = MAX(reader->last_ticks, ticks);
+    lane->ticks = MAX(lane->ticks, ticks);
+    event_queue_add(&reader->queue, EVENT_SUSPEND, lane, MAX(last_ns, to_ns(reader, ticks)));
+}
+
 static void end_stream(struct reader *reader)
 {
     struct decoder *decoder = reader->running;
@@ -122,6 +141,9 @@ static void end_stream(struct reader *reader)
         end_lane(reader, own, ENDED_UNWOUND, end_ns);
     else if (stream->has_ended && last && last->is_known)
         event_queue_add(&reader->queue, EVENT_SUSPEND, last, end_ns);
+    else if (last && last->is_known && stopped_ticks(reader) &&
+             current_image(reader)->own_end.kind != TRACE_END_EXEC)
+        suspend_sleeper(reader, last, end_ns);
     g_clear_pointer(&reader->running, decoder_free);
 }
 
@@ -192,6 +214,8 @@ static void note_faults_of_file(const struct reader *reader)
                             g_array_index(reader->index.damages, struct damage, i).what);
         catalog_note(catalog, ANOMALY_DAMAGED, 0, 1, UNKNOWN, detail);
     }
+    if (reader->index.file.header_is_sound)
+        omissions_note(&reader->index, catalog);
     if (header->lost_calls > 0) {
         g_autofree char *detail = layout_describe_loss(header->lost_errno);
         catalog_note(catalog, ANOMALY_LOST, 0, (int64_t)MIN(header->lost_calls, INT64_MAX), UNKNOWN,
@@ -310,10 +334,14 @@ struct source *reader_open(const char *path, int descriptor, struct catalog *cat
     source->start_realtime_ns = UNKNOWN;
     if (file->header_is_sound) {
         source->clock = file->header.clock == TRACE_CLOCK_MONOTONIC ? "monotonic" : "cycles";
+        if (file->header.control.tick_ns) {
+            source->clock = "sampled";
+            catalog->tick_ns = MAX(catalog->tick_ns, (int64_t)file->header.control.tick_ns);
+        }
         source->start_realtime_ns = (int64_t)file->header.start_realtime_ns;
     }
     source->hook_cost = reader->index.hook_cost;
-    source->is_growing = file->is_growing;
+    source->is_growing = file->is_growing || reader->index.is_own_snapshot;
     source->total_bytes = file->size_bytes;
     return g_steal_pointer(&source);
 }

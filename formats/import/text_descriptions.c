@@ -226,9 +226,10 @@ static bool read_anomaly(struct text_reader *reader, const char *word, char *res
     struct anomaly anomaly = {.count = 1, .first_at_ns = UNKNOWN, .detail = "noted in the trace"};
     while (!text_describes_anomaly(anomaly.kind) ||
            g_ascii_strcasecmp(word, anomaly_kind_name(anomaly.kind)) != 0) {
-        if (anomaly.kind++ == ANOMALY_NO_SYMBOLS)
-            return text_reader_reject(reader, error, word,
-                                      "is not underflow, lost, damaged or no_symbols");
+        if (anomaly.kind++ == ANOMALY_LATE_TICKS)
+            return text_reader_reject(
+                reader, error, word,
+                "is not underflow, lost, damaged, no_symbols, partial, sampled or late_ticks");
     }
     if (!read_fields(reader, TEXT_ANOMALY, rest, &anomaly, error))
         return false;

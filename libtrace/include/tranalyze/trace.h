@@ -5,12 +5,33 @@
 
 #include <stdint.h>
 
+#include <sys/types.h>
+
 #ifdef __cplusplus
 extern "C" {
 #endif
 
 #define TRACE_FUNCTION_ __attribute__((weak, visibility("default")))
 #define TRACE_CALL_(function, ...) (function ? function(__VA_ARGS__) : (void)0)
+
+/* Start and stop recording in the whole process, at any depth. They do not nest. With
+ * LIBTRACE_PAUSED=1 or `record --paused`, nothing is recorded before the first start. */
+TRACE_FUNCTION_ void trace_start(void);
+#define trace_start() (trace_start ? trace_start() : (void)0)
+TRACE_FUNCTION_ void trace_stop(void);
+#define trace_stop() (trace_stop ? trace_stop() : (void)0)
+
+/* Put a thread among those that are recorded, or take it out, whatever LIBTRACE_THREADS says.
+ * `tid` is what gettid() gives, or 0 for the caller. They take no lock. */
+TRACE_FUNCTION_ void trace_thread_add(pid_t tid);
+#define trace_thread_add(tid) TRACE_CALL_(trace_thread_add, tid)
+TRACE_FUNCTION_ void trace_thread_remove(pid_t tid);
+#define trace_thread_remove(tid) TRACE_CALL_(trace_thread_remove, tid)
+
+/* Copies what the trace holds now to a file that can be analyzed. Returns 0, or -1 and sets errno;
+ * without the runtime, only -1. A file that is not a trace is never replaced. */
+TRACE_FUNCTION_ int trace_snapshot(const char *path);
+#define trace_snapshot(path) __extension__({ trace_snapshot ? trace_snapshot(path) : -1; })
 
 /* Call just before a hand-written context switch, in the function that makes it. Any address
  * that stays the same for a fiber's life names it; one not seen before starts a new tree.

@@ -1,0 +1,14 @@
+/* Reads programs and their instrumented libraries into a catalog, with no trace. */
+#ifndef ANALYZER_CONTROL_BINARIES_H
+#define ANALYZER_CONTROL_BINARIES_H
+
+#include "formats/catalog.h"
+#include "formats/error.h"
+
+/* Adds a module for each, whose identity is its `build` in a filter, and then its functions by
+ * rising address. Those get their source files only `with_files`, which takes longer. */
+bool binaries_read(char *const *paths, bool with_files, struct catalog *catalog, GError **error);
+
+bool binaries_is_elf(const char *path);
+
+#endif

@@ -1,0 +1,73 @@
+/* Writes the time about every 100 microseconds, and counts the ticks that come late. */
+#include "analyzer/control/ticker.h"
+
+#include "libtrace/kernel.h"
+#include "libtrace/ticks.h"
+
+#include <glib.h>
+#include <linux/futex.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+enum {
+    TICK_NS = 100000,
+    /* Each wait is off by up to this, so that no program's rhythm keeps step with the ticks. */
+    JITTER_NS = 25000,
+    LATE_NS = 10 * TICK_NS,
+};
+
+static GThread *thread;
+static gint is_stopping;
+
+/* When a thread dies, the kernel wipes its tid from each word that this list leads to. */
+static void bequeath(uint32_t *word)
+{
+    static struct robust_list entry;
+    static struct robust_list_head head;
+    head.list.next = &entry;
+    entry.next = &head.list;
+    head.futex_offset = (long)((uintptr_t)word - (uintptr_t)&entry);
+    KERNEL(set_robust_list, &head, sizeof head);
+}
+
+static void *tick(void *data)
+{
+    struct trace_header *header = data;
+    struct trace_control *control = &header->control;
+    prctl(PR_SET_TIMERSLACK, 1);
+    bequeath(&control->gate.ticker);
+    control->sampled_ticks = ticks_now(header->clock);
+    __atomic_store_n(&control->gate.ticker, (uint32_t)gettid(), __ATOMIC_SEQ_CST);
+    for (int64_t last_us = g_get_monotonic_time(); !g_atomic_int_get(&is_stopping);) {
+        struct timespec wait = {0, TICK_NS + g_random_int_range(-JITTER_NS, JITTER_NS)};
+        nanosleep(&wait, NULL);
+        __atomic_store_n(&control->sampled_ticks, ticks_now(header->clock), __ATOMIC_RELAXED);
+        int64_t now_us = g_get_monotonic_time();
+        uint64_t waited_ns = (uint64_t)(now_us - last_us) * 1000;
+        if (waited_ns > LATE_NS) {
+            control->late_count++;
+            control->late_ns += waited_ns;
+        }
+        last_us = now_us;
+    }
+    __atomic_store_n(&control->gate.ticker, 0, __ATOMIC_SEQ_CST);
+    return NULL;
+}
+
+void ticker_start(struct trace_header *header)
+{
+    header->control.tick_ns = TICK_NS;
+    /* The signals that `record` passes on must not strike the new thread. */
+    uint64_t mask = kernel_block_signals();
+    thread = g_thread_new("ticker", tick, header);
+    kernel_restore_signals(mask);
+    while (!__atomic_load_n(&header->control.gate.ticker, __ATOMIC_ACQUIRE))
+        g_usleep(TICK_NS / 1000);
+}
+
+void ticker_stop(void)
+{
+    g_atomic_int_set(&is_stopping, true);
+    if (thread)
+        g_thread_join(g_steal_pointer(&thread));
+}

@@ -1,0 +1,37 @@
+/* Gives orders to a run through its header, from inside or outside. Takes no lock, and is safe in
+ * a signal handler. */
+#ifndef LIBTRACE_CONTROL_H
+#define LIBTRACE_CONTROL_H
+
+#include "formats/binary/format.h"
+
+#include <stdbool.h>
+
+/* A gate always has this bit, and no lower one: a recorder keeps its mode in those. */
+enum {
+    CONTROL_GATE_BIT = 16
+};
+
+/* Sends every thread of the run through the slow path once. */
+static inline void control_change_gate(struct trace_header *header)
+{
+    __atomic_add_fetch(&header->control.gate.changes, 2 * CONTROL_GATE_BIT, __ATOMIC_SEQ_CST);
+}
+
+static inline void control_set_flag(struct trace_header *header, enum trace_control_flag flag)
+{
+    __atomic_or_fetch(&header->control.flags, flag, __ATOMIC_RELAXED);
+}
+
+/* What holds for one who has these orders besides the header's. The later of two prevails. */
+struct trace_orders control_orders(const struct trace_header *header,
+                                   const struct trace_orders *own);
+
+/* `own` is a process's orders, or the header's for the whole run. */
+void control_pause(struct trace_header *header, struct trace_orders *own, bool paused);
+void control_note_threads(struct trace_header *header, struct trace_orders *own);
+
+/* The list must be shorter than TRACE_THREAD_LIST_BYTES. One writer at a time. */
+void control_set_threads(struct trace_header *header, const char *list);
+
+#endif

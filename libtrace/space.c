@@ -1,0 +1,164 @@
+/* A plain file grows at its end offset. In a ring only what must stay goes there, from the start
+ * of the file up to its middle; the rest goes round in what lies above. */
+#include "libtrace/space.h"
+
+#include "libtrace/kernel.h"
+#include "libtrace/ticks.h"
+
+#include <errno.h>
+#include <sys/resource.h>
+#include <sys/statfs.h>
+
+enum {
+    /* Larger blocks stop short of the limit, so that how the run ended can still be told. */
+    SMALL_BLOCK_BYTES = 1024,
+    KEPT_FOR_SMALL_BYTES = 8 * 1024,
+    /* The lesser of these is left free on the disk. */
+    DISK_LEFT_BYTES = 256 << 20,
+    DISK_LEFT_PARTS = 20,
+    WAIT_NS = 1000000,
+    MOST_WAITS = 2000,
+};
+
+static bool would_fill_disk(int descriptor, uint64_t bytes)
+{
+    struct statfs disk;
+    disk.f_blocks = disk.f_bavail = disk.f_frsize = 0;
+    if (bytes <= SMALL_BLOCK_BYTES || KERNEL(fstatfs, descriptor, &disk) < 0 || disk.f_blocks == 0)
+        return false;
+    uint64_t left = disk.f_blocks * (uint64_t)disk.f_frsize / DISK_LEFT_PARTS;
+    return disk.f_bavail * (uint64_t)disk.f_frsize <
+           bytes + (left < DISK_LEFT_BYTES ? left : DISK_LEFT_BYTES);
+}
+
+static int64_t reserve_at_end(struct trace_header *header, uint64_t bytes, uint64_t limit)
+{
+    uint64_t system_limit = kernel_soft_limit(RLIMIT_FSIZE);
+    uint64_t offset = __atomic_load_n(&header->end_offset, __ATOMIC_RELAXED);
+    do {
+        if (offset + bytes > system_limit)
+            return -EFBIG;
+        if (offset + bytes > limit)
+            return header->ring_bytes ? -TRACE_LOSS_RING : -TRACE_LOSS_MAX_SIZE;
+    } while (!__atomic_compare_exchange_n(&header->end_offset, &offset, offset + bytes, true,
+                                          __ATOMIC_SEQ_CST, __ATOMIC_RELAXED));
+    return (int64_t)offset;
+}
+
+/* ---- The ring. Its floor rises in steps, as the end offset passes them. ---- */
+
+static uint64_t step_bytes(const struct trace_header *header)
+{
+    return header->ring_bytes / TRACE_RING_STEPS;
+}
+
+static uint64_t floor_step(const struct trace_header *header)
+{
+    return (__atomic_load_n(&header->end_offset, __ATOMIC_SEQ_CST) - 1) / step_bytes(header) + 1;
+}
+
+/* A write that began under a lower floor could land on what is put there now. One that takes
+ * this long was cut off by its process's death. */
+static void await_lower_writes(struct trace_header *header)
+{
+    const struct timespec pause = {0, WAIT_NS};
+    for (uint64_t step = 0, floor = floor_step(header); step < floor; step++) {
+        int32_t *writes = (int32_t *)&header->control.ring_writes[step];
+        for (int waits = 0; __atomic_load_n(writes, __ATOMIC_SEQ_CST) > 0; waits++) {
+            if (waits == MOST_WAITS)
+                __atomic_store_n(writes, 0, __ATOMIC_SEQ_CST);
+            KERNEL(nanosleep, &pause, NULL);
+        }
+    }
+}
+
+static uint64_t enter_ring(struct trace_header *header)
+{
+    for (;;) {
+        uint64_t step = floor_step(header);
+        __atomic_add_fetch(&header->control.ring_writes[step], 1, __ATOMIC_SEQ_CST);
+        if (step == floor_step(header))
+            return step;
+        __atomic_sub_fetch(&header->control.ring_writes[step], 1, __ATOMIC_SEQ_CST);
+    }
+}
+
+static struct space reserve_in_ring(struct trace_header *header, uint64_t bytes)
+{
+    struct trace_control *control = &header->control;
+    if (bytes > header->ring_bytes / 2)
+        return (struct space){-TRACE_LOSS_RING, bytes, NULL};
+    uint64_t step = enter_ring(header);
+    uint64_t floor = step * step_bytes(header);
+    uint64_t found = __atomic_load_n(&control->ring_offset, __ATOMIC_RELAXED);
+    uint64_t offset;
+    do
+        offset = found < floor || found + bytes > header->ring_bytes ? floor : found;
+    while (!__atomic_compare_exchange_n(&control->ring_offset, &found, offset + bytes, true,
+                                        __ATOMIC_SEQ_CST, __ATOMIC_RELAXED));
+    if (offset < found) {
+        control->previous_lap_ticks = control->lap_ticks;
+        control->lap_ticks = ticks_now(header->clock);
+    }
+    return (struct space){(int64_t)offset, bytes, &control->ring_writes[step]};
+}
+
+/* How far into a ring a block of this kind may stay for good. */
+static uint64_t staying_limit(const struct trace_header *header, enum trace_block_kind kind)
+{
+    switch (kind) {
+    case TRACE_BLOCK_LIVE:
+    case TRACE_BLOCK_MODULE:
+    case TRACE_BLOCK_SYMBOLS:
+    case TRACE_BLOCK_FILTER:
+        return header->ring_bytes / 2;
+    case TRACE_BLOCK_IMAGE:
+    case TRACE_BLOCK_END:
+    case TRACE_BLOCK_THREAD:
+    case TRACE_BLOCK_TESTS:
+        return header->ring_bytes / 4;
+    default:
+        return 0;
+    }
+}
+
+static struct space reserve(struct trace_header *header, enum trace_block_kind kind, uint64_t bytes)
+{
+    uint64_t limit = header->control.max_bytes;
+    if (header->ring_bytes)
+        limit = staying_limit(header, kind);
+    else if (bytes > SMALL_BLOCK_BYTES)
+        limit -= KEPT_FOR_SMALL_BYTES;
+    int64_t offset = reserve_at_end(header, bytes, limit);
+    if (offset == -TRACE_LOSS_RING && kind != TRACE_BLOCK_LIVE && kind != TRACE_BLOCK_FILTER &&
+        kind != TRACE_BLOCK_SYMBOLS)
+        return reserve_in_ring(header, bytes);
+    if (offset >= 0 && header->ring_bytes)
+        await_lower_writes(header);
+    return (struct space){offset, bytes, NULL};
+}
+
+struct space space_reserve(struct trace_header *header, int descriptor, enum trace_block_kind kind,
+                           uint64_t bytes)
+{
+    bool grows = !header->control.lap_ticks;
+    if (grows && would_fill_disk(descriptor, bytes))
+        return (struct space){-TRACE_LOSS_DISK, bytes, NULL};
+    __atomic_add_fetch(&header->open_writes, 1, __ATOMIC_SEQ_CST);
+    struct space space = reserve(header, kind, bytes);
+    if (space.offset < 0 || space.ring_writes)
+        __atomic_sub_fetch(&header->open_writes, 1, __ATOMIC_SEQ_CST);
+    return space;
+}
+
+void space_finish(struct trace_header *header, struct space space, uint64_t written_bytes)
+{
+    uint64_t end = (uint64_t)space.offset + space.bytes;
+    if (space.ring_writes)
+        __atomic_sub_fetch(space.ring_writes, 1, __ATOMIC_SEQ_CST);
+    else if (written_bytes == space.bytes ||
+             (written_bytes == 0 &&
+              __atomic_compare_exchange_n(&header->end_offset, &end, (uint64_t)space.offset, false,
+                                          __ATOMIC_SEQ_CST, __ATOMIC_RELAXED)))
+        __atomic_sub_fetch(&header->open_writes, 1, __ATOMIC_SEQ_CST);
+}
