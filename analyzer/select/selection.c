@@ -172,7 +172,7 @@ struct narrowing selection_narrowing(struct selection *selection, const struct c
         .to_ns = selection->to_ns,
         .depth = (uint32_t)selection->depth,
         .only_under = selection->under != NULL,
-        .thread_passes = selection->thread_list ? thread_passes : NULL,
+        .thread_passes = selection->threads ? thread_passes : NULL,
         .function_roles = by_function ? function_roles : NULL,
         .data = selection,
     };

@@ -266,7 +266,7 @@ GBytes *module_files_section(const struct module_files *files, const char *name,
         GElf_Shdr header;
         if (section && gelf_getshdr(section, &header)) {
             *address = header.sh_addr;
-            return section_bytes(section);
+            return symbol_table_section(section);
         }
     }
     return NULL;

@@ -121,7 +121,7 @@ const struct symbol *symbol_table_find(const struct symbol_table *table, uint64_
     return symbol && address - symbol->address < MAX(symbol->size_bytes, 1) ? symbol : NULL;
 }
 
-static GBytes *section_bytes(Elf_Scn *section)
+GBytes *symbol_table_section(Elf_Scn *section)
 {
     const Elf_Data *data = elf_getdata(section, NULL);
     bool has_bytes = data && data->d_buf;
@@ -134,8 +134,8 @@ struct symbol_table *symbol_table_of_elf(Elf *elf, Elf64_Word type)
         const Elf64_Shdr *header = elf64_getshdr(section);
         if (!header || header->sh_type != type)
             continue;
-        g_autoptr(GBytes) entries = section_bytes(section);
-        g_autoptr(GBytes) strings = section_bytes(elf_getscn(elf, header->sh_link));
+        g_autoptr(GBytes) entries = symbol_table_section(section);
+        g_autoptr(GBytes) strings = symbol_table_section(elf_getscn(elf, header->sh_link));
         return symbol_table_new(entries, strings);
     }
     return NULL;

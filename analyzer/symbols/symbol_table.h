@@ -17,6 +17,8 @@ struct symbol_table;
 
 /* `entries` are Elf64_Sym. */
 struct symbol_table *symbol_table_new(GBytes *entries, GBytes *strings);
+/* A view of any section of an ELF file; empty if it has no bytes there. */
+GBytes *symbol_table_section(Elf_Scn *section);
 /* From its section of that type, or NULL. The file must outlive it. */
 struct symbol_table *symbol_table_of_elf(Elf *elf, Elf64_Word type);
 void symbol_table_free(struct symbol_table *table);

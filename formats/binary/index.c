@@ -95,6 +95,8 @@ static void add_chunk(struct trace_index *index, struct timing *timing, const st
         .live = live,
     };
     g_array_append_val(index->chunks, entry);
+    if (copy == CHUNK_WHOLE)
+        index->oldest_ring_ticks = MIN(index->oldest_ring_ticks, head->pair.ticks);
     timing_add_pair(timing, head->pair, copy != CHUNK_LIVE);
     timing_add_cost(timing, head);
 }
@@ -187,19 +189,14 @@ static bool is_whole(const struct block_file *file, const struct block *block)
 static void list_ring(struct trace_index *index, struct timing *timing, uint64_t offset)
 {
     const struct block_file *file = &index->file;
-    index->oldest_ring_ticks = file->header.control.lap_ticks;
     for (struct block block; block_find(file, offset, &block);) {
         offset = block.offset + TRACE_BLOCK_ALIGNMENT;
         if (!is_whole(file, &block))
             continue;
         offset = block_end_offset(&block);
-        if (block.prefix.kind == TRACE_BLOCK_CHUNK) {
-            uint64_t written_ticks = block.head.chunk.pair.ticks;
-            if (written_ticks < file->header.control.previous_lap_ticks)
-                continue;
-            index->oldest_ring_ticks = MIN(index->oldest_ring_ticks, written_ticks);
-        }
-        add_block(index, timing, &block);
+        if (block.prefix.kind != TRACE_BLOCK_CHUNK ||
+            block.head.chunk.pair.ticks >= file->header.control.previous_lap_ticks)
+            add_block(index, timing, &block);
     }
 }
 
@@ -262,6 +259,7 @@ static void list_all(struct trace_index *index, struct timing *timing)
     uint64_t size_bytes = file->size_bytes;
     if (file->header.ring_bytes && file->header_is_sound)
         file->size_bytes = MIN(size_bytes, file->header.end_offset);
+    index->oldest_ring_ticks = file->header.control.lap_ticks;
     list_blocks(index, timing);
     uint64_t ring_offset = file->size_bytes;
     file->size_bytes = size_bytes;

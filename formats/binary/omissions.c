@@ -20,13 +20,13 @@ static struct number_text duration(uint64_t duration_ns)
     return text_duration((int64_t)MIN(duration_ns, SOURCE_MAX_NS));
 }
 
+/* The filter is the first block that a run writes. */
 static void note_filter(const struct block_file *file, struct catalog *catalog)
 {
     struct block block;
-    if (!block_read(file, file->header.control.filter_offset - sizeof block.prefix, &block) ||
-        block.prefix.kind != TRACE_BLOCK_FILTER)
-        return;
-    g_autoptr(GBytes) body = block_read_body(file, &block);
+    bool is_there =
+        block_read(file, TRACE_HEADER_BYTES, &block) && block.prefix.kind == TRACE_BLOCK_FILTER;
+    g_autoptr(GBytes) body = is_there ? block_read_body(file, &block) : NULL;
     size_t bytes = 0;
     const struct trace_filter *filter = body ? g_bytes_get_data(body, &bytes) : NULL;
     bool has_text = bytes >= sizeof *filter && trace_filter_text_offset(filter) < bytes;

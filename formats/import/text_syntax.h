@@ -69,7 +69,7 @@ extern const struct text_description text_descriptions[TEXT_SUBJECT_COUNT];
 static inline bool text_describes_anomaly(enum anomaly_kind kind)
 {
     return kind == ANOMALY_UNDERFLOW || kind == ANOMALY_LOST || kind == ANOMALY_DAMAGED ||
-           kind == ANOMALY_NO_SYMBOLS;
+           (kind >= ANOMALY_NO_SYMBOLS && kind <= ANOMALY_LATE_TICKS);
 }
 
 static inline bool text_is_blank(char byte)

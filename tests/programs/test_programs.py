@@ -73,3 +73,14 @@ def test_program(workspace, source, expected, words):
         query, answer = " ".join(line.format_map(reported).split()).split(" => ")
         assert ", ".join("|".join(map(str, row)) for row in database.rows(query)) == answer, query
     check_what_always_holds(workspace, database)
+
+
+@pytest.mark.parametrize("source, expected, words", [
+    build for build in every_build()
+    if build.values[2][1] in ("linked", "pg") and build.values[0].parent.name in (
+        "signals", "tail_calls", "fibers", "jumps", "exceptions")])
+def test_program_in_a_ring_with_levels(workspace, source, expected, words):
+    """Settings that leave nothing out, but take other paths through the hooks."""
+    workspace.tranalyze("filter", "--depth", "1000000000", "-o", "filter", "any")
+    workspace.environment.update(LIBTRACE_FILTER="filter", LIBTRACE_RING="1G")
+    test_program(workspace, source, expected, words)

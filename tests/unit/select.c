@@ -32,17 +32,17 @@ static void patterns_match_whole_parts_of_paths(void **state G_GNUC_UNUSED)
 static void thread_lists_take_ranges_and_names(void **state G_GNUC_UNUSED)
 {
     g_autoptr(GError) error = NULL;
-    struct thread_list *list = thread_list_parse("3-5, pool-*", &error);
+    const char *list = "3-5, pool-*";
+    assert_true(thread_list_parse(list, &error));
     assert_true(thread_list_matches(list, &(struct thread){.tid = 5}));
     assert_true(thread_list_matches(list, &(struct thread){.tid = 9, .name = "pool-1"}));
     assert_false(thread_list_matches(list, &(struct thread){.tid = 6}));
-    thread_list_free(list);
 }
 
 static void a_backward_range_is_wrong_usage(void **state G_GNUC_UNUSED)
 {
     g_autoptr(GError) error = NULL;
-    assert_null(thread_list_parse("5-3", &error));
+    assert_false(thread_list_parse("5-3", &error));
     assert_true(g_error_matches(error, TRANALYZE_ERROR, ERROR_USAGE));
 }
 
