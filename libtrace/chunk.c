@@ -213,6 +213,7 @@ void chunk_pause(struct recorder *recorder, uint64_t earlier_ticks)
                   ticks);
     thread->heard_ticks = recorder->last_ticks;
     thread->heard_stack = recorder->stack->id;
+    recorder->stack->must_state = true;
     recorder->quiet = true;
 }
 

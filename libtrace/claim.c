@@ -255,7 +255,7 @@ bool output_discard(struct output *output)
 static long check_replaceable(const char *path)
 {
     struct stat status;
-    long descriptor = KERNEL(openat, AT_FDCWD, path, OPEN_FLAGS);
+    long descriptor = KERNEL(openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
     if (descriptor < 0)
         return descriptor == -ENOENT ? 0 : descriptor;
     status.st_mode = 0;

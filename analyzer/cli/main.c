@@ -71,7 +71,9 @@ static const struct command *find_command(const char *word)
 /* The main command would take a mistyped command for a trace that is missing. */
 static bool check_spelling(const char *word, GError **error)
 {
-    if (*word == '-' || strpbrk(word, "./") || g_file_test(word, G_FILE_TEST_EXISTS))
+    /* FILE is how the help names the main command. */
+    if (*word == '-' || strcmp(word, "FILE") == 0 || strpbrk(word, "./") ||
+        g_file_test(word, G_FILE_TEST_EXISTS))
         return true;
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {

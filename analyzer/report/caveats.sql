@@ -9,4 +9,7 @@ SELECT sentence FROM (
   SELECT DISTINCT 'Part of the trace was lost or damaged, so calls may be missing; ' ||
                   'the table anomalies says more.', TRUE
   FROM anomalies WHERE kind IN ('lost', 'damaged')
+  UNION ALL
+  SELECT DISTINCT upper(substr(detail, 1, 1)) || substr(detail, 2) || '.', kind = 'partial'
+  FROM anomalies WHERE kind IN ('partial', 'sampled')
 ) WHERE lacks_calls OR NOT :only_missing_calls;

@@ -196,7 +196,8 @@ static void print_anomalies(sqlite3 *database, GError **error)
     while (query_next(row, error)) {
         g_autoptr(GString) line =
             anomaly_sentence(query_text(row, 2), sqlite3_column_int64(row, 1));
-        if (query_integer(row, 4) == MOST_DETAILS && query_integer(row, 5) > MOST_DETAILS)
+        if (g_strcmp0(query_text(row, 6), "partial") != 0 &&
+            query_integer(row, 4) == MOST_DETAILS && query_integer(row, 5) > MOST_DETAILS)
             g_string_append_printf(line, "; the table anomalies has %s more of this kind",
                                    text_count(query_integer(row, 5) - MOST_DETAILS).text);
         enum style style = query_integer(row, 3) ? STYLE_DIM : STYLE_PLAIN;

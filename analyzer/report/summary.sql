@@ -42,7 +42,7 @@ SELECT * FROM (
          row_number() OVER (PARTITION BY kind ORDER BY total(count) DESC, detail) AS place,
          count(*) OVER (PARTITION BY kind), kind
   FROM anomalies WHERE kind NOT IN ('call_cap', 'fanout_cap') GROUP BY kind, detail)
-WHERE place <= :most
+WHERE place <= :most OR kind = 'partial'
 ORDER BY NOT is_grave, is_routine, kind, place;
 
 -- Nearly every long run reaches these two caps, so they share a line.

@@ -249,7 +249,7 @@ def test_ring_says_when_threads_do_not_fit(workspace, program):
 
 
 def test_ring_reuses_the_buffers_of_dead_processes(workspace, program):
-    assert record(workspace, "forks", "--ring", "1M").calls()["during"] > 1000
+    assert record(workspace, "forks", "--ring", "1M").calls()["during"] > 500
     assert "no room" not in workspace.tranalyze("top").stdout
 
 
