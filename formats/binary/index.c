@@ -46,8 +46,9 @@ static bool read_live(const struct block_file *file, const struct block *block,
                       struct trace_live *live)
 {
     uint64_t body = block_body_offset(block);
-    if (!block_file_read(file, body, live, sizeof *live) || live->chunk.number == 0 ||
-        live->records_offset < sizeof *live || live->used_bytes > TRACE_CHUNK_MAX_BYTES ||
+    size_t head_bytes = offsetof(struct trace_live, previous_live); /* the rest is the writers' */
+    if (!block_file_read(file, body, live, head_bytes) || live->chunk.number == 0 ||
+        live->records_offset < head_bytes || live->used_bytes > TRACE_CHUNK_MAX_BYTES ||
         (uint64_t)live->records_offset + live->used_bytes > block->prefix.body_bytes ||
         body + live->records_offset > file->size_bytes)
         return false;

@@ -67,7 +67,7 @@ def test_sleeping_threads_are_not_charged_for_a_pause(workspace, program, scene)
         assert total_ns(sound(workspace), "sleeper") < 250 * MS
     else:
         assert sound(workspace).value(
-            "SELECT duration_ns - gap_ns FROM kept_calls"
+            "SELECT max(duration_ns - gap_ns) FROM kept_calls"
             " WHERE name = 'sleeper' AND ended = 'return'") < 250 * MS
 
 

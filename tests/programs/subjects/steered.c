@@ -92,7 +92,8 @@ TRACED void sleepers(void)
         nap(300);
         trace_start();
     }
-    sem_post(&go);
+    REPEAT (2)
+        sem_post(&go);
     pthread_join(woken, NULL);
 }
 

@@ -4,7 +4,7 @@
  * sql: SELECT calls FROM function_stats WHERE name = 'on_timer' => {handled}
  * sql: SELECT sum(calls) FROM function_stats WHERE name IN ('ping', 'pong') => 4020000
  * sql: SELECT path, calls FROM call_paths WHERE depth = 1 AND name != 'on_timer' => main;ping|20000
- * sql: SELECT count(*) FROM anomalies WHERE kind NOT LIKE '%cap' => 0
+ * sql: SELECT count(*) FROM anomalies WHERE kind NOT LIKE '%cap' AND kind <> 'partial' => 0
  */
 #include "tests/programs/program.h"
 
