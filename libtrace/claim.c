@@ -26,6 +26,7 @@ enum outcome {
     FOREIGN,
     OLD_FOREIGN,
     NOT_OURS,
+    PLANTED,
     NOT_REGULAR
 };
 
@@ -128,6 +129,8 @@ static long claim_opened(struct output *output, const struct settings *settings,
     if (named.st_size > 0)
         return starts_as_trace(descriptor) ? rotate(output) : FOREIGN;
     /* An empty file, as mktemp makes, is used if it can be made private. */
+    if (existed && status->st_uid != (uid_t)KERNEL(geteuid))
+        return PLANTED;
     if (KERNEL(fchmod, descriptor, S_IRUSR | S_IWUSR) < 0 && existed)
         return FOREIGN;
     long error = write_header(descriptor, settings);
@@ -138,14 +141,35 @@ static long claim_opened(struct output *output, const struct settings *settings,
     return error;
 }
 
+/* Another user's link could lead the trace to any file that this one may write: that gives
+ * -EMLINK. A file that changed meanwhile gives -EAGAIN. */
+static long open_existing(const char *path)
+{
+    static struct stat link;
+    long descriptor = KERNEL(openat, AT_FDCWD, path, OPEN_FLAGS | O_NOFOLLOW);
+    if (descriptor != -ELOOP || KERNEL(newfstatat, AT_FDCWD, path, &link, AT_SYMLINK_NOFOLLOW) < 0)
+        return descriptor == -ENOENT ? -EAGAIN : descriptor;
+    if (!S_ISLNK(link.st_mode))
+        return -EAGAIN;
+    if (link.st_uid != 0 && link.st_uid != (uid_t)KERNEL(geteuid))
+        return -EMLINK;
+    return KERNEL(openat, AT_FDCWD, path, OPEN_FLAGS | O_CREAT, S_IRUSR | S_IWUSR);
+}
+
 static long claim(struct output *output, const struct settings *settings)
 {
     static struct stat status;
     long outcome = TRY_AGAIN;
     for (int tries = 0; outcome == TRY_AGAIN && tries < MOST_TRIES; tries++) {
-        bool existed = KERNEL(faccessat, AT_FDCWD, output->path.text, F_OK) == 0;
-        long descriptor =
-            KERNEL(openat, AT_FDCWD, output->path.text, OPEN_FLAGS | O_CREAT, S_IRUSR | S_IWUSR);
+        long descriptor = KERNEL(openat, AT_FDCWD, output->path.text, OPEN_FLAGS | O_CREAT | O_EXCL,
+                                 S_IRUSR | S_IWUSR);
+        bool existed = descriptor == -EEXIST;
+        if (existed)
+            descriptor = open_existing(output->path.text);
+        if (descriptor == -EAGAIN)
+            continue;
+        if (descriptor == -EMLINK)
+            return PLANTED;
         if (descriptor < 0)
             return existed && descriptor == -EACCES ? NOT_OURS : descriptor;
         outcome = claim_opened(output, settings, descriptor, existed, &status);
@@ -169,6 +193,8 @@ static const char *outcome_text(long outcome)
         return "its .old file is not a trace";
     case NOT_OURS:
         return "it may not be written";
+    case PLANTED:
+        return "it belongs to another user";
     case NOT_REGULAR:
         return "it is not a regular file";
     default:
