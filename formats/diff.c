@@ -65,8 +65,8 @@ static char *read_path(const char *text)
     if (*text != '"')
         return g_strchomp(g_strndup(text, strcspn(text, "\t")));
     const char *end = text + 1;
-    while (*end && *end != '"')
-        end += end[0] == '\\' && end[1] ? 2 : 1;
+    while (*end && *end != '"' && (end[0] != '\\' || end[1]))
+        end += end[0] == '\\' ? 2 : 1;
     g_autofree char *escaped = g_strndup(text + 1, (size_t)(end - text - 1));
     return g_strcompress(escaped);
 }

@@ -40,6 +40,19 @@ char *text_inert(const char *text)
     return escape(text, true);
 }
 
+char *text_inert_json(const char *json)
+{
+    GString *result = g_string_sized_new(strlen(json));
+    for (; *json; json = g_utf8_next_char(json)) {
+        gunichar character = g_utf8_get_char(json);
+        if (steers_terminal(character))
+            g_string_append_printf(result, "\\u%04x", character);
+        else
+            g_string_append_unichar(result, character);
+    }
+    return g_string_free(result, FALSE);
+}
+
 char *text_shell_word(const char *text)
 {
     static const char plain[] = G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-+=.,:/@%";

@@ -12,6 +12,9 @@ char *text_valid(const char *text);
 /* The same, and control characters too, so that it is one inert line on a terminal. */
 char *text_inert(const char *text);
 
+/* A copy of a valid line of JSON that means the same, with such characters as \uNNNN. */
+char *text_inert_json(const char *json);
+
 /* A copy quoted for a shell, if it needs to be. */
 char *text_shell_word(const char *text);
 

@@ -4,6 +4,7 @@
 #include "analyzer/merge/job.h"
 #include "analyzer/report/summary.h"
 #include "analyzer/store/analysis.h"
+#include "analyzer/store/foreign.h"
 
 #include <string.h>
 #include <sys/stat.h>
@@ -45,7 +46,8 @@ static bool analyze(const struct analysis *analysis, const char *output, GError 
     g_autofree char *path = output ? g_strdup(output) : database_path_for(trace);
     if (is_same_file(trace, path))
         return error_fail(error, "%s: this is the trace itself; choose another name with -o", path);
-    return analysis_to_file(analysis, path, error) &&
+    return (output || foreign_check_output(path, error)) &&
+           analysis_to_file(analysis, path, error) &&
            summarize(path, output ? output : trace, error);
 }
 
@@ -58,7 +60,8 @@ static bool merge(const struct analysis *analysis, const char *const *files, con
             return error_fail(
                 error, "%s: this is one of the files to merge; choose another name with -o", path);
     }
-    return job_to_file(analysis, files, path, error) && summarize(path, path, error);
+    return (output || foreign_check_output(path, error)) &&
+           job_to_file(analysis, files, path, error) && summarize(path, path, error);
 }
 
 static int run(const struct command *command, int argc, char **argv, GError **error)

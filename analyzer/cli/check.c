@@ -2,6 +2,7 @@
 #include "analyzer/cli/command.h"
 #include "analyzer/rebuild/machine.h"
 #include "formats/binary/reader.h"
+#include "formats/text.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -37,8 +38,9 @@ static size_t print_damage(const struct trace_index *index)
 {
     for (size_t i = 0; i < index->damages->len; i++) {
         const struct damage *damage = &g_array_index(index->damages, struct damage, i);
+        g_autofree char *what = text_inert(damage->what);
         printf("bytes %" PRIu64 " to %" PRIu64 ": %s\n", damage->offset,
-               damage->offset + damage->size_bytes, damage->what);
+               damage->offset + damage->size_bytes, what);
     }
     return index->damages->len;
 }
@@ -57,7 +59,8 @@ static size_t print_anomalies(const struct catalog *catalog, bool has_printed_pl
             printf("thread %" PRId64 ", ", catalog_thread(catalog, anomaly->thread)->tid);
         if (anomaly->first_at_ns != UNKNOWN)
             printf("at %.6f s: ", (double)anomaly->first_at_ns / 1e9);
-        printf("%s (%" PRId64 ")\n", anomaly->detail, anomaly->count);
+        g_autofree char *detail = text_inert(anomaly->detail ? anomaly->detail : "");
+        printf("%s (%" PRId64 ")\n", detail, anomaly->count);
     }
     return damaged;
 }

@@ -4,6 +4,7 @@
 #include "analyzer/page/page.h"
 #include "analyzer/report/terminal.h"
 #include "analyzer/store/database.h"
+#include "analyzer/store/foreign.h"
 
 #include <string.h>
 
@@ -32,6 +33,8 @@ static int run(const struct command *command, int argc, char **argv, GError **er
         !report_open(&report, argc > 1 ? argv[1] : NULL, error) || !report_narrow(&report, error))
         return 0;
     g_autofree char *beside = output ? NULL : page_path_for(report.path);
+    if (beside && !foreign_check_output(beside, error))
+        return 0;
     if (page_write(output ? output : beside, &report, 0, 1, raw, error) && beside)
         terminal_say(STYLE_PLAIN, "Wrote %s; open it in a browser.", beside);
     return 0;

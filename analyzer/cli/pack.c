@@ -3,6 +3,7 @@
 #include "analyzer/export/output_file.h"
 #include "analyzer/report/terminal.h"
 #include "analyzer/store/database.h"
+#include "analyzer/store/foreign.h"
 #include "analyzer/symbols/name_packing.h"
 #include "formats/binary/packer.h"
 #include "formats/binary/reader.h"
@@ -99,8 +100,11 @@ static int run(const struct command *command, int argc, char **argv, GError **er
     if (!command_parse(command, options, &argc, &argv, 0, 1, error))
         return ERROR_USAGE;
     const char *trace_path = argc > 1 ? argv[1] : REPORT_DEFAULT_TRACE;
-    if (!output)
+    if (!output) {
         output = packed_path_for(trace_path);
+        if (!foreign_check_output(output, error))
+            return ERROR_FAILED;
+    }
     return pack(trace_path, output, (const char *const *)folders, error) ? 0 : ERROR_FAILED;
 }
 

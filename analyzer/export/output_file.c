@@ -2,6 +2,7 @@
 #include "analyzer/export/output_file.h"
 
 #include "analyzer/store/database.h"
+#include "analyzer/store/draft.h"
 #include "formats/binary/format.h"
 
 #include <fcntl.h>
@@ -22,7 +23,7 @@ static void remove_and_die(int number)
 
 static void remove_on_signals(const char *draft)
 {
-    static const int numbers[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGXFSZ};
+    static const int numbers[] = {DRAFT_ENDING_SIGNALS, SIGXFSZ};
     const struct sigaction action = {.sa_handler = remove_and_die, .sa_flags = SA_RESETHAND};
     unpublished = draft;
     for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++) {
@@ -101,10 +102,12 @@ bool output_file_begin(struct output_file *file, const char *path, mode_t mode, 
         return error_system(error, path, "write");
     g_autofree char *folder = g_path_get_dirname(file->target);
     g_autofree char *draft = g_build_filename(folder, ".tranalyze-XXXXXX", NULL);
-    if (!adopt(file, g_mkstemp_full(draft, O_WRONLY | O_CLOEXEC, (int)mode), error))
+    remove_on_signals(draft);
+    if (!adopt(file, g_mkstemp_full(draft, O_WRONLY | O_CLOEXEC, (int)mode), error)) {
+        unpublished = NULL;
         return false;
+    }
     file->draft = g_steal_pointer(&draft);
-    remove_on_signals(file->draft);
     return true;
 }
 

@@ -272,7 +272,8 @@ void keeper_settle(struct keeper *keeper, uint64_t calls)
         keeper->max_fanout);
     for (size_t i = 0; i < keeper->lists->len; i++) {
         const struct kept_list *list = keeper->lists->pdata[i];
-        for (const struct kept_call *call = list->calls; call < list->calls + list->length; call++)
+        for (const struct kept_call *call = list->calls; call && call < list->calls + list->length;
+             call++)
             if (call->children > keeper->max_fanout && call->depth + 1 < keeper->max_depth)
                 catalog_note(keeper->catalog, ANOMALY_FANOUT_CAP, list->thread,
                              (int64_t)(call->children - keeper->max_fanout), call->start_ns,

@@ -6,6 +6,7 @@
 #include "analyzer/report/terminal.h"
 #include "analyzer/store/analysis.h"
 #include "analyzer/store/catalog_tables.h"
+#include "analyzer/store/foreign.h"
 #include "analyzer/store/meta.h"
 #include "config.h"
 
@@ -68,7 +69,8 @@ static bool open_trace(struct report *report, const char *database_path, GError 
         .symbol_folders = (const char *const *)folders,
     };
     g_autoptr(GError) problem = NULL;
-    if (may_replace && analysis_to_file(&analysis, database_path, &problem)) {
+    if (may_replace && foreign_check_output(database_path, &problem) &&
+        analysis_to_file(&analysis, database_path, &problem)) {
         report->database = database_open(database_path, error);
         return report->database;
     }

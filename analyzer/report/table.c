@@ -100,8 +100,9 @@ void table_put_row(struct table_stream *stream)
                             json_of_cell(stream->statement, i));
     fputs(stream->rows++ ? ",\n " : "", stdout);
     /* SQLite prints as many digits. */
-    json_dumpf(stream->object, stdout,
-               JSON_REAL_PRECISION(15) | (stream->is_terminal ? JSON_ENSURE_ASCII : 0));
+    g_autofree char *json = json_dumps(stream->object, JSON_REAL_PRECISION(15));
+    g_autofree char *inert = stream->is_terminal ? text_inert_json(json) : NULL;
+    fputs(inert ? inert : json, stdout);
 }
 
 void table_end(struct table_stream *stream, bool is_whole)

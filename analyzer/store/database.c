@@ -4,6 +4,7 @@
 #include "analyzer/store/database.h"
 
 #include "analyzer/store/draft.h"
+#include "analyzer/store/foreign.h"
 #include "analyzer/store/replace.sql.h"
 #include "analyzer/store/schema.sql.h"
 
@@ -54,6 +55,8 @@ bool database_is_sqlite(const char *path)
 /* A NULL path gives a database in memory. */
 static sqlite3 *connect_to(const char *path, const char *file_system, GError **error)
 {
+    if (path && !foreign_check_journals(path, error))
+        return NULL;
     /* Without the "./", SQLite gives names such as "file:x" a meaning of its own. */
     g_autofree char *name =
         path ? g_strconcat(g_path_is_absolute(path) ? "" : "./", path, NULL) : g_strdup(":memory:");
@@ -86,13 +89,15 @@ static bool check_ours(sqlite3 *database, const char *path, bool replacing, GErr
     if (version > DATABASE_VERSION)
         return error_fail(error, "%s: a newer tranalyze wrote this database; upgrade to use it",
                           path);
-    return true;
+    return foreign_check_tables(database, path, schema_sql, error);
 }
 
 sqlite3 *database_open(const char *path, GError **error)
 {
     g_autoptr(sqlite3) database = connect_to(path, NULL, error);
-    return database && check_ours(database, path, false, error) ? g_steal_pointer(&database) : NULL;
+    bool is_usable = database && check_ours(database, path, false, error) &&
+                     foreign_restore_views(database, schema_sql, error);
+    return is_usable ? g_steal_pointer(&database) : NULL;
 }
 
 static sqlite3 *open_to_replace(const char *path, GError **error)
@@ -153,7 +158,7 @@ static bool create_and_fill(sqlite3 *database, database_filler *fill, void *data
     return !*error;
 }
 
-static const int ending_signals[] = {SIGINT, SIGTERM, SIGHUP};
+static const int ending_signals[] = {DRAFT_ENDING_SIGNALS};
 static sigset_t deferred; /* those of them that database_replace is holding back */
 
 bool database_is_interrupted(void)

@@ -4,6 +4,10 @@
 
 #include "formats/error.h"
 
+/* What ends a process from outside. Whoever writes a draft of any kind removes it first. */
+#define DRAFT_ENDING_SIGNALS \
+    SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGPIPE, SIGALRM, SIGXCPU, SIGUSR1, SIGUSR2
+
 struct draft {
     char *path;
     const char *target;

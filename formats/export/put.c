@@ -5,24 +5,20 @@
 
 #include <jansson.h>
 
-static int append(const char *bytes, size_t size_bytes, void *text)
-{
-    /* "</" would end a script element of a page that embeds the export. */
-    for (size_t i = 0; i < size_bytes; i++) {
-        if (bytes[i] == '<' && i + 1 < size_bytes && bytes[i + 1] == '/')
-            put(text, "\\u003c");
-        else
-            put_bytes(text, &bytes[i], 1);
-    }
-    return 0;
-}
-
 void put_json(GString *text, const char *words)
 {
     g_autofree char *valid = text_valid(words);
     json_t *string = json_string(valid);
-    json_dump_callback(string, append, text, JSON_ENCODE_ANY);
+    g_autofree char *json = json_dumps(string, JSON_ENCODE_ANY);
     json_decref(string);
+    g_autofree char *inert = text_inert_json(json);
+    /* "</" would end a script element of a page that embeds the export. */
+    for (const char *at = inert; *at; at++) {
+        if (at[0] == '<' && at[1] == '/')
+            put(text, "\\u003c");
+        else
+            put_bytes(text, at, 1);
+    }
 }
 
 void put_inert(GString *text, const char *words)

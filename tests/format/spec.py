@@ -210,7 +210,7 @@ class Trace:
         self.parts.append(self.block(LIVE, body=start + chunk.head + chunk.records + bytes(64)))
 
     def data(self, version=1):
-        table, strings = b"", b"\0"
+        table, strings = bytearray(), bytearray(1)
         for name, address in self.names.items():
             table += SYMBOL.pack(len(strings), 0x12, 0, 1, address, 16)
             strings += name.encode() + b"\0"
