@@ -15,6 +15,24 @@ def pytest_addoption(parser):
     parser.addoption("--prefix", type=Path,
                      help="the installed tree to test (default: stage, in the build folder)")
     parser.addoption("--long", action="store_true", help="run the long forms of the tests")
+    parser.addoption("--sanitized", action="store_true",
+                     help="the command under test is built with a sanitizer")
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "memory: measures or caps it, which a sanitizer upsets")
+    config.addinivalue_line("markers", "long: runs only with --long")
+    if config.getoption("sanitized"):
+        # An abort cannot be taken for a refusal. Leaks are the fuzzer's to find.
+        os.environ.update(ASAN_OPTIONS="abort_on_error=1:detect_leaks=0", G_SLICE="always-malloc",
+                          UBSAN_OPTIONS="abort_on_error=1:halt_on_error=1:print_stacktrace=1",
+                          TSAN_OPTIONS="abort_on_error=1:halt_on_error=1")
+
+
+def pytest_collection_modifyitems(config, items):
+    unwanted = {"memory": config.getoption("sanitized"), "long": not config.getoption("long")}
+    items[:] = [item for item in items
+                if not any(unwanted.get(mark.name) for mark in item.iter_markers())]
 
 
 @pytest.fixture(scope="session")

@@ -1,4 +1,5 @@
 """Logs of the ContinuousTests profiler, in both layouts."""
+import functools
 import shutil
 import struct
 
@@ -11,19 +12,23 @@ ENTER, LEAVE, TAIL_CALL = 1, 2, 3
 REAL_LOG = TESTS.parent.parent / "shared/data/MMProfiler.log"
 
 
-@pytest.fixture(params=["current", "older"])
-def encode(request):
+def encode_log(layout, *records):
     """Takes records of (type, microseconds, thread, method id[, declared name])."""
     def encode_record(sequence, kind, microseconds, thread, method, name=None):
         seconds = microseconds / 1e6
         names = [name.replace("T1", "System.String"), name] if kind == ENTER else []
-        if request.param == "current":
+        if layout == "current":
             return struct.pack("<Bidiq", kind, sequence, seconds, thread, method) + b"".join(
                 struct.pack("<i", len(text)) + text.encode("utf-16-le") for text in names)
         return struct.pack("<Biiqd", kind, sequence, thread, method, seconds) + b"".join(
             struct.pack("<i", len(text)) + text.encode() for text in names)
-    return lambda *records: b"".join(
+    return b"".join(
         encode_record(sequence, *record) for sequence, record in enumerate(records))
+
+
+@pytest.fixture(params=["current", "older"])
+def encode(request):
+    return functools.partial(encode_log, request.param)
 
 
 def analyze(workspace, content):

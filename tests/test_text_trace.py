@@ -201,6 +201,7 @@ def test_dump_of_a_real_run_reads_back_the_same(workspace):
     assert text.count(" enter leaf\n") == 30002
 
 
+@pytest.mark.memory
 def test_memory_does_not_grow_with_the_file(workspace):
     with open(workspace / "input.txt", "w") as text:
         for _ in range(100):
