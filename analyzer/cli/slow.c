@@ -2,7 +2,17 @@
 #include "analyzer/calls/call_report.h"
 #include "analyzer/calls/slow_report.h"
 #include "analyzer/cli/command.h"
+#include "analyzer/report/totals.h"
 #include "analyzer/select/pattern.h"
+
+static void suggest_waits(const struct report *report, GError **error)
+{
+    g_autofree char *waiting = totals_waiting_remark(report->database, error);
+    if (waiting &&
+        query_value(report->database, "SELECT count(*) FROM thread_state_totals", error) == 0)
+        report_note(report, "Some threads mostly waited. To see for what, and for whom, record "
+                            "with --libcalls --off-cpu.");
+}
 
 static bool print_slowest(const struct report *report, const struct trace_input *input,
                           const char *pattern, int count, GError **error)
@@ -21,7 +31,9 @@ static bool print_slowest(const struct report *report, const struct trace_input 
     if (calls->len > 0 && report->format == TABLE_TEXT && report->correction.is_on)
         report_note(report, "Times are without the hooks' %.0f ns a call; --raw leaves that in.",
                     report->correction.call_ns);
-    return true;
+    if (report->format == TABLE_TEXT)
+        suggest_waits(report, error);
+    return !*error;
 }
 
 static int run(const struct command *command, int argc, char **argv, GError **error)

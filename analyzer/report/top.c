@@ -107,6 +107,12 @@ bool top_print(const struct report *report, const struct top_options *options, G
                     text_count(all).text);
     if (query_value(database, "SELECT count(*) FROM kin", error) > 0)
         report_note(report, "[N] sums N overloads or instances; --split shows each.");
+    if (by_cpu && query_value(database,
+                              "SELECT count(*) FROM anomalies WHERE kind = 'unmeasured' "
+                              "AND detail LIKE '%off the CPU%'",
+                              error) > 0)
+        report_note(report,
+                    "Some time off the CPU was not measured; the table anomalies says why.");
     if (!top_is_resolved(database, error) && !*error)
         report_note(report, "The leaders are unresolved, so do not trust this order: "
                             "'tranalyze advise' tells what to leave untraced.");

@@ -54,6 +54,7 @@ def test_exit_reads_every_threads_cpu_time(workspace):
     assert database.value("SELECT count(*) FROM threads WHERE cpu_ns IS NULL") == 0
     assert database.value("SELECT count(off_cpu_ns) FROM function_stats") == 0
     assert "record --off-cpu" in workspace.tranalyze("top", "--sort", "cpu", status=1).stderr
+    assert "--libcalls --off-cpu" in workspace.tranalyze("slow", "handle_request").stdout
 
 
 @pytest.mark.parametrize("mode, clock", [("linked", "auto"), ("static", "auto"), ("pg", "auto"),
@@ -86,6 +87,7 @@ def test_a_kill_leaves_the_last_stretch_unknown(workspace):
     program = workspace.compile(SUBJECTS / "naps.c", mode="preload")
     database = record(workspace, "--off-cpu", program, "kill", status=-signal.SIGKILL)
     assert database.anomalies()["unmeasured"] >= 1
+    assert "was not measured" in workspace.tranalyze("top", "--sort=cpu").stdout
     assert database.value(
         "SELECT self_ns - off_cpu_ns < 0.5 * self_ns FROM function_stats WHERE name = 'idle'")
 
