@@ -22,7 +22,8 @@ include tests/part.am
 endif
 
 # automake allows no conditional twin of either rule.
-.PHONY: stage check-long bench demo clean-tests
+.PHONY: stage check-long bench demo clean-tests \
+	built-sources sanitized-address sanitized-thread check-address check-thread check-fuzz
 clean-local: clean-runtime clean-tests
 
 # Whole folders are distributed, and automake merges in their twins in the build folder.

@@ -1,5 +1,6 @@
 /* Finds the command that was asked for, runs it, and reports its error. */
 #include "analyzer/cli/command.h"
+#include "analyzer/cli/no_memory.h"
 #include "analyzer/report/terminal.h"
 #include "analyzer/select/nearest.h"
 #include "config.h"
@@ -115,6 +116,7 @@ static int run(int argc, char **argv, GError **error)
 int main(int argc, char **argv)
 {
     setlocale(LC_CTYPE, "");
+    no_memory_install();
     g_autoptr(GError) error = NULL;
     int status = run(argc, argv, &error);
     if (!error && (fflush(stdout) != 0 || ferror(stdout))) {

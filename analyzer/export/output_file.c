@@ -6,32 +6,10 @@
 #include "formats/binary/format.h"
 
 #include <fcntl.h>
-#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-static const char *volatile unpublished;
-
-static void remove_and_die(int number)
-{
-    if (unpublished)
-        unlink(unpublished);
-    raise(number);
-}
-
-static void remove_on_signals(const char *draft)
-{
-    static const int numbers[] = {DRAFT_ENDING_SIGNALS, SIGXFSZ};
-    const struct sigaction action = {.sa_handler = remove_and_die, .sa_flags = SA_RESETHAND};
-    unpublished = draft;
-    for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++) {
-        struct sigaction before;
-        if (sigaction(numbers[i], NULL, &before) == 0 && before.sa_handler == SIG_DFL)
-            sigaction(numbers[i], &action, NULL);
-    }
-}
 
 static bool is_same_file(const struct stat *status, const char *path)
 {
@@ -102,9 +80,9 @@ bool output_file_begin(struct output_file *file, const char *path, mode_t mode, 
         return error_system(error, path, "write");
     g_autofree char *folder = g_path_get_dirname(file->target);
     g_autofree char *draft = g_build_filename(folder, ".tranalyze-XXXXXX", NULL);
-    remove_on_signals(draft);
+    draft_doom(draft);
     if (!adopt(file, g_mkstemp_full(draft, O_WRONLY | O_CLOEXEC, (int)mode), error)) {
-        unpublished = NULL;
+        draft_doom(NULL);
         return false;
     }
     file->draft = g_steal_pointer(&draft);
@@ -115,7 +93,7 @@ bool output_file_publish(struct output_file *file, GError **error)
 {
     if (file->draft && rename(file->draft, file->target) != 0)
         return error_system(error, file->name, "write");
-    unpublished = NULL;
+    draft_doom(NULL);
     g_clear_pointer(&file->draft, g_free);
     return true;
 }
@@ -124,7 +102,7 @@ void output_file_clear(struct output_file *file)
 {
     if (file->draft)
         unlink(file->draft);
-    unpublished = NULL;
+    draft_doom(NULL);
     g_free(file->draft);
     g_free(file->target);
 }

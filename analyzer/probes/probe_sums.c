@@ -111,7 +111,7 @@ static void begin(struct probe_sums *sums, const struct stack *stack, const char
 static void add_readings(struct probe_sums *sums, const struct open_probe *open, guint first,
                          int64_t at_ns)
 {
-    const struct counter *all = &g_array_index(sums->readings, struct counter, 0);
+    const struct counter *all = (const struct counter *)sums->readings->data;
     guint matched = 0;
     for (guint end = first; end < sums->readings->len; end++) {
         for (guint start = open->first_reading; start < open->first_reading + open->readings;

@@ -369,16 +369,28 @@ static void begin_real_reading(struct machine *machine)
     machine->source->start(machine->source, &machine->scope);
 }
 
+static bool check_counts(const struct source *source, GError **error)
+{
+    if (source->catalog->functions->len - 1 > MACHINE_MAX_FUNCTIONS)
+        return error_fail(error, "%s: it has more than %d functions, which is the limit",
+                          source->path, MACHINE_MAX_FUNCTIONS);
+    return source->catalog->threads->len - 1 <= MACHINE_MAX_THREADS ||
+           error_fail(error, "%s: it has more than %d threads and fibers, which is the limit",
+                      source->path, MACHINE_MAX_THREADS);
+}
+
 bool machine_step(struct machine *machine, GError **error)
 {
     struct source *source = machine->source;
+    if (!check_counts(source, error))
+        return false;
     struct event event = {0};
     for (int count = 0; count < EVENTS_PER_STEP && event.kind != EVENT_RECORDS; count++) {
         GError *problem = NULL;
         if (!source->next(source, &event, &problem)) {
             if (problem)
                 g_propagate_error(error, problem);
-            if (problem || !machine->waiting_sink)
+            if (problem || !check_counts(source, error) || !machine->waiting_sink)
                 return false;
             begin_real_reading(machine);
             return true;

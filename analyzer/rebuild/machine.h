@@ -5,9 +5,11 @@
 
 #include "analyzer/rebuild/sink.h"
 
-/* More open frames than this in one thread are refused. */
+/* A trace with more is refused. */
 enum {
-    MACHINE_MAX_DEPTH = 1 << 22
+    MACHINE_MAX_DEPTH = 1 << 22, /* open frames of one thread */
+    MACHINE_MAX_FUNCTIONS = 1 << 22,
+    MACHINE_MAX_THREADS = 1 << 24, /* and fibers, ended ones included */
 };
 
 struct machine;

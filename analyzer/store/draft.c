@@ -4,11 +4,43 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+static const char *volatile doomed;
+
+void draft_remove_doomed(void)
+{
+    const char *path = doomed;
+    if (path)
+        unlink(path);
+}
+
+static void remove_and_die(int number)
+{
+    draft_remove_doomed();
+    (void)raise(number);
+}
+
+void draft_catch(int number, void (*handler)(int))
+{
+    const struct sigaction action = {.sa_handler = handler, .sa_flags = SA_RESETHAND};
+    struct sigaction before;
+    if (sigaction(number, NULL, &before) == 0 && before.sa_handler == SIG_DFL)
+        sigaction(number, &action, NULL);
+}
+
+void draft_doom(const char *path)
+{
+    static const int numbers[] = {DRAFT_ENDING_SIGNALS, SIGXFSZ};
+    doomed = path;
+    for (size_t i = 0; path && i < G_N_ELEMENTS(numbers); i++)
+        draft_catch(numbers[i], remove_and_die);
+}
 
 static bool still_named(int descriptor, const char *path)
 {
@@ -40,6 +72,7 @@ bool draft_begin(struct draft *draft, const char *target, GError **error)
         bool named = still_named(descriptor, draft->path);
         if (named && created) {
             draft->descriptor = descriptor;
+            draft_doom(draft->path);
             return true;
         }
         if (named && unlink(draft->path) != 0)
@@ -67,6 +100,7 @@ bool draft_publish(struct draft *draft, GError **error)
 
 void draft_end(struct draft *draft)
 {
+    draft_doom(NULL);
     if (draft->descriptor >= 0) {
         if (still_named(draft->descriptor, draft->path))
             unlink(draft->path);

@@ -20,4 +20,12 @@ bool draft_publish(struct draft *draft, GError **error);
 /* Deletes it unless it was published. */
 void draft_end(struct draft *draft);
 
+/* Names the one file, of any kind, that goes if a signal or a lack of memory ends the
+ * process; or NULL. */
+void draft_doom(const char *path);
+/* Safe in a signal handler. */
+void draft_remove_doomed(void);
+/* Handles a signal once, unless it is ignored or handled already. */
+void draft_catch(int number, void (*handler)(int));
+
 #endif

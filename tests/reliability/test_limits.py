@@ -1,0 +1,79 @@
+"""Past a limit comes a refusal; below it, time and memory follow the size of the job."""
+import os
+import resource
+
+import pytest
+
+import commands
+import large_traces
+
+GIGABYTE_CAP = {resource.RLIMIT_AS: 1 << 30}
+# A shape, its size, and how many times a tenth of that size's memory it may take.
+SCALES = [("calls", 10**9, 1.5), ("threads", 10**5, 12), ("functions", 10**6, 12),
+          ("depth", 10**6, 12), ("paths", 10**7, 1.5)]
+
+
+def write(workspace, shape, count):
+    large_traces.write(workspace / "trace.bin", getattr(large_traces, shape), count)
+
+
+def assert_refused(workspace, cause, limits):
+    complaint = workspace.tranalyze("trace.bin", status=1, limits=limits).stderr
+    assert cause in complaint.splitlines()[-1]
+    assert os.listdir(workspace.folder) == ["trace.bin"]
+
+
+@pytest.mark.memory
+def test_too_deep(workspace):
+    write(workspace, "depth", 30_000_000)
+    assert_refused(workspace, "4194304 calls open at once, which is the limit", GIGABYTE_CAP)
+
+
+@pytest.mark.memory
+def test_too_long_a_name(workspace):
+    workspace.write("trace.bin", "1 1 enter " + "n" * (16 << 20))
+    assert_refused(workspace, "16 MB", GIGABYTE_CAP)
+
+
+@pytest.mark.memory
+@pytest.mark.parametrize("shape, count", [("threads", 40_000), ("functions", 150_000)])
+def test_too_little_memory(workspace, shape, count):
+    write(workspace, shape, count)
+    for cap_mb in (40, 50, 60):
+        assert_refused(workspace, "out of memory", {resource.RLIMIT_DATA: cap_mb << 20})
+
+
+@pytest.mark.long
+@pytest.mark.memory
+@pytest.mark.parametrize("shape, count", [("threads", 10**6), ("functions", 2 * 10**6)])
+def test_too_much_for_a_gigabyte(workspace, shape, count):
+    write(workspace, shape, count)
+    assert_refused(workspace, "out of memory", GIGABYTE_CAP)
+
+
+def test_every_command_takes_long_names(workspace, pytestconfig):
+    commands.story(workspace, "n" * (1 << 20 if pytestconfig.getoption("long") else 1 << 16))
+    for words in commands.questions(workspace):
+        result = workspace.tranalyze(*words, "trace.bin", status=None)
+        assert result.returncode in (0, 1), words
+
+
+def measure(workspace, shape, count):
+    """CPU seconds and megabytes."""
+    write(workspace, shape, count)
+    (workspace / "trace.db").unlink(missing_ok=True)
+    user, system, peak_kb = workspace.run("time", "--format=%U %S %M", "tranalyze", "trace.bin",
+                                          timeout=600).stderr.split()[-3:]
+    assert workspace.database().value("SELECT sum(calls) FROM function_stats") == count
+    return float(user) + float(system), int(peak_kb) / 1024
+
+
+@pytest.mark.long
+@pytest.mark.memory
+@pytest.mark.parametrize("shape, count, most_growth", SCALES)
+def test_scale(workspace, shape, count, most_growth):
+    """With -s it prints the figures of docs/reliability.md."""
+    tenth, whole = measure(workspace, shape, count // 10), measure(workspace, shape, count)
+    print(f"{shape} {count:,}: {whole[0]:.2f} s, {whole[1]:.0f} MB;"
+          f" a tenth: {tenth[0]:.2f} s, {tenth[1]:.0f} MB")
+    assert whole[1] <= most_growth * tenth[1]
