@@ -12,7 +12,7 @@ import seeds
 LONG_SECONDS = int(os.environ.get("FUZZ_SECONDS", 600))
 QUICK_RUNS = 4000
 # GLib ends a fatal warning with SIGTRAP.
-SETTINGS = {"G_SLICE": "always-malloc", "ASAN_OPTIONS": "handle_sigtrap=1",
+SETTINGS = {"G_SLICE": "always-malloc", "ASAN_OPTIONS": "handle_sigtrap=1:quarantine_size_mb=32",
             "UBSAN_OPTIONS": "halt_on_error=1:print_stacktrace=1"}
 
 
@@ -23,7 +23,7 @@ def test_no_input_does_harm(workspace, build, pytestconfig, target):
     length = ([f"-max_total_time={LONG_SECONDS}"] if pytestconfig.getoption("long") else
               ["-seed=1", f"-runs={QUICK_RUNS}"])
     log = workspace.run(build / "tests/fuzz/fuzz", "corpus", "-timeout=30", "-malloc_limit_mb=1024",
-                        "-max_len=16384", "-reload=0", *length, status=None,
+                        "-max_len=16384", "-entropic=0", *length, status=None,
                         env={"FUZZ_TARGET": target.__name__, **SETTINGS},
                         timeout=LONG_SECONDS + 300)
     report = [line for line in log.stderr.splitlines()
