@@ -209,8 +209,9 @@ void chunk_pause(struct recorder *recorder, uint64_t earlier_ticks)
     struct thread *thread = recorder->thread;
     uint64_t ticks = thread->upkeep_ticks;
     chunk_make_room(recorder);
-    chunk_put_gap(recorder, TRACE_GAP_PAUSED, ticks > earlier_ticks ? ticks - earlier_ticks : 0,
-                  ticks);
+    uint64_t from_ticks = ticks > earlier_ticks ? ticks - earlier_ticks : 0;
+    off_cpu_record_before(recorder, from_ticks);
+    chunk_put_gap(recorder, TRACE_GAP_PAUSED, from_ticks, ticks);
     thread->heard_ticks = recorder->last_ticks;
     thread->heard_stack = recorder->stack->id;
     recorder->stack->must_state = true;

@@ -233,6 +233,16 @@ void off_cpu_record(struct recorder *recorder)
         put_state(recorder, TRACE_STATE_RUNNING, recorder->thread->upkeep_ticks);
 }
 
+void off_cpu_record_before(struct recorder *recorder, uint64_t ticks)
+{
+    if (!has_news(recorder->thread))
+        return;
+    struct walk walk =
+        walk_begin(&recorder->thread->switches, ticks_system_ns(CLOCK_THREAD_CPUTIME_ID));
+    while (walk_next(&walk) && walk.found.ticks < ticks)
+        put_state(recorder, walk.found.state, walk.found.ticks);
+}
+
 /* ---- The end of the process. ---- */
 
 /* The id that pthread_getcpuclockid gives; it would need the thread's memory to be there still. */

@@ -23,6 +23,10 @@ bool off_cpu_stamp(struct draft *draft);
 /* Moves the ring's switches into the chunk, which it leaves with room. Part of upkeep. */
 void off_cpu_record(struct recorder *recorder);
 
+/* Only the switches before a pause that the thread hears of late. They stay in the ring, since the
+ * last of them may still hold when it resumes. */
+void off_cpu_record_before(struct recorder *recorder, uint64_t ticks);
+
 /* From when a chunk that begins in this upkeep must count, to have room for those. */
 uint64_t off_cpu_chunk_start(const struct recorder *recorder);
 

@@ -255,17 +255,16 @@ bool summary_print(sqlite3 *database, const char *database_path, const char *typ
     if (narrowing)
         terminal_say(STYLE_PLAIN, REPORT_NARROWED, narrowing);
 
-    if (!has_functions)
-        terminal_say(
-            STYLE_PLAIN, "%s",
-            narrowing ? "No call passes these options."
-                      : "No call was recorded; was the program built with -finstrument-functions?");
-
     const char *next = has_functions ? print_times(database, hooks_share, has_crash, error) : NULL;
     if (!has_functions && query_value(database, "SELECT count(*) FROM probes", error) > 0)
         next = "probes";
     else if (!has_functions && query_value(database, "SELECT count(*) FROM marks", error) > 0)
         next = "replay";
+    else if (!has_functions)
+        terminal_say(
+            STYLE_PLAIN, "%s",
+            narrowing ? "No call passes these options."
+                      : "No call was recorded; was the program built with -finstrument-functions?");
     print_anomalies(database, error);
     g_autofree char *no_option = g_strconcat(*typed_path == '-' ? "./" : "", typed_path, NULL);
     g_autofree char *file = text_shell_word(no_option);

@@ -81,10 +81,11 @@ static void read_gap(struct decoder *decoder, struct cursor *payload, uint64_t d
     if (payload->failed || !decoder->lane->is_known)
         return;
     uint64_t start_ticks = decoder->run.ticks - MIN(length_ticks, delta_ticks);
+    /* First, since any event that follows the start of a gap ends it. */
+    if (cause == TRACE_GAP_PAUSED || cause == TRACE_GAP_LOST)
+        notes_end_states(decoder, start_ticks);
     event_queue_add(decoder->queue, EVENT_SUSPEND, decoder->lane,
                     tick_scale_ns(&decoder->run.scale, start_ticks));
-    if (cause == TRACE_GAP_PAUSED)
-        notes_emit_state(decoder, TRACE_STATE_NONE);
     if (cause == TRACE_GAP_PAUSED || cause == TRACE_GAP_LOST)
         decoder->lane->is_known = false;
     else

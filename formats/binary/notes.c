@@ -35,6 +35,14 @@ void notes_emit_state(struct decoder *decoder, enum trace_state state)
         emit(decoder, (struct note){.kind = TRACE_NOTE_STATE, .value = state});
 }
 
+void notes_end_states(struct decoder *decoder, uint64_t ticks)
+{
+    uint64_t present = decoder->run.ticks;
+    decoder->run.ticks = ticks;
+    notes_emit_state(decoder, TRACE_STATE_NONE);
+    decoder->run.ticks = present;
+}
+
 static enum trace_state known_state(uint64_t state)
 {
     return state < TRACE_STATES ? (enum trace_state)state : TRACE_STATE_UNKNOWN;

@@ -11,6 +11,9 @@ void notes_read_state(struct decoder *decoder, struct cursor *payload);
 /* Does nothing for a stream that tells no states. */
 void notes_emit_state(struct decoder *decoder, enum trace_state state);
 
+/* The states are not recorded from then on, which may be before the present record. */
+void notes_end_states(struct decoder *decoder, uint64_t ticks);
+
 /* After the stream's last record. False once no switch is left. */
 bool notes_read_last_switch(struct decoder *decoder);
 

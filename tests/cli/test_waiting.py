@@ -101,6 +101,32 @@ def test_lost_switches_leave_the_time_on_the_cpu_right(workspace):
         == pytest.approx(cpu_ns, rel=0.1)
 
 
+PAUSING = """
+#include <pthread.h>
+#include <tranalyze/trace.h>
+#include <unistd.h>
+static void *sleeper(void *unused) { usleep(600000); return unused; }
+int main(void)
+{
+    pthread_t thread;
+    pthread_create(&thread, NULL, sleeper, NULL);
+    usleep(150000);
+    trace_stop();
+    usleep(300000);
+    trace_start();
+    return pthread_join(thread, NULL);
+}
+"""
+
+
+def test_a_pause_is_neither_on_the_cpu_nor_off_it(workspace):
+    program = workspace.compile(workspace.write("app.c", PAUSING))
+    rows = record(workspace, "--off-cpu", program).rows(
+        "SELECT self_ns, off_cpu_ns FROM function_stats")
+    assert len(rows) == 2
+    assert all(off_ns > 0.8 * self_ns > 0 for self_ns, off_ns in rows)
+
+
 def test_says_when_perf_events_are_forbidden(workspace):
     launcher = workspace.compile(SUBJECTS / "without_perf.c", mode="plain", output="launcher")
     program = workspace.compile(SUBJECTS / "server.c", mode="preload")
