@@ -28,7 +28,7 @@ CASES = {
         processes/child_crash.c gcc linked
         processes/fork.c gcc linked
         processes/vfork.c gcc linked {SIGNED}
-        processes/spawn.c gcc static
+        processes/vfork.c gcc static
         tail_calls/chain.c clang linked {SIGNED}
         tail_calls/untraced_target.c clang linked
         tail_calls/signal_after_untraced.c clang linked
