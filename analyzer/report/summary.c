@@ -17,7 +17,7 @@ enum {
     MOST_FRAMES = 8,
     MOST_DETAILS = 2,
     LEADERS = 5,
-    HOT_PATH_ROWS = 7,
+    HOT_PATH_ROWS = 5,
     ROWS_AFTER_CRASH = 3,
     COMMAND_WIDTH = 60,
 };
