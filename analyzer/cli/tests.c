@@ -2,6 +2,7 @@
 #include "analyzer/cli/command.h"
 
 #include "analyzer/report/terminal.h"
+#include "analyzer/store/meta.h"
 #include "analyzer/suites/filters.h"
 #include "analyzer/suites/globs.h"
 #include "analyzer/suites/reports.h"
@@ -58,6 +59,9 @@ static bool print_changed(const struct report *report, const struct question *qu
 
 static bool answer(struct report *report, const struct question *question, GError **error)
 {
+    if (meta_number(report->database, "tick_ns", error) > 0)
+        report_note(report, "With that clock, a thread, a child or a cmocka group may be laid to "
+                            "the wrong test. Trace tests with the precise one.");
     if (question->show)
         return test_reports_show(report, question->show, error);
     if (question->reaching)

@@ -174,7 +174,7 @@ static void allow_for_gaps(struct chooser *chooser)
     g_auto(GStrv) caveats =
         caveats_list(chooser->database, CAVEATS_OF_MISSING_CALLS, chooser->error);
     if (*caveats)
-        choose_widely(chooser, "the trace lacks calls", NULL);
+        choose_widely(chooser, "the trace lacks calls, and perhaps whole tests", NULL);
     g_autoptr(sqlite3_stmt) row =
         query_named(chooser->database, changes_sql, "doubts", chooser->error);
     while (query_next(row, chooser->error))

@@ -43,6 +43,8 @@ SELECT 1 FROM test_bodies WHERE file = :file;
 -- query: doubts
 SELECT 'the calls are narrowed' FROM meta WHERE key = 'narrowing'
 UNION
+SELECT 'the clock was sampled' FROM anomalies WHERE kind = 'sampled'
+UNION
 SELECT 'a program ended within a test, and its later tests are unknown'
 FROM tests JOIN threads ON threads.id = thread_id
 WHERE ended = 'unfinished' AND (framework IN ('cmocka', 'gtest') OR process_id = runner_id);

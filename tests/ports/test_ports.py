@@ -96,3 +96,13 @@ def test_linking_keeps_branch_protection(ported):
 def test_installs_only_what_works_there(ported):
     assert not (ported.installed / "bin").exists()
     assert [path.name for path in ported.installed.glob("lib/pkgconfig/*")] == ["tranalyze.pc"]
+
+
+@pytest.mark.parametrize("port", ["aarch64"])
+def test_a_change_chooses_its_own_tests(ported):
+    ported.write("app.c", "void used(void)\n{\n}\nvoid test_a(void) { used(); }\n"
+                 "void test_b(void) {}\nint main(void) { test_a(); test_b(); }")
+    ported.trace(ported.compile("app.c"))
+    result = ported.tranalyze("tests", "--test", "test_*", "--changed", "-",
+                              input="--- app.c\n+++ app.c\n@@ -2 +2 @@\n-{\n+{;\n")
+    assert result.stdout == "test_a\n"

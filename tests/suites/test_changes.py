@@ -208,3 +208,15 @@ def test_ctest_is_asked_for_its_own_names(workspace):
     [expression] = project.chosen(diff, "ctest")
     listed = workspace.run("ctest", "-N", "-R", expression).stdout
     assert re.findall(r"#\d+: (\w+)", listed) == ["whole", "one", "script"]
+
+
+@pytest.mark.parametrize("options, remark", [
+    (["--skip", "used"], "lacks calls"), (["--depth", "2"], "lacks calls"),
+    (["--clock", "sampled"], "the wrong test")])
+def test_a_partial_or_sampled_recording_chooses_every_test(workspace, options, remark):
+    workspace.write("app.c", "void used(void)\n{\n}\nvoid test_a(void) { used(); }\n"
+                    "void test_b(void) {}\nint main(void) { test_a(); test_b(); }")
+    workspace.tranalyze("record", *options, "--", workspace.compile("app.c"))
+    result = workspace.tranalyze("tests", "--test", "test_*", "--changed", "-", "--format", "ctest",
+                                 input="--- app.c\n+++ app.c\n@@ -2 +2 @@\n-{\n+{;\n")
+    assert result.stdout == ".\n" and remark in result.stderr
