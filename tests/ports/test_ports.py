@@ -102,7 +102,8 @@ def test_installs_only_what_works_there(ported):
 def test_a_change_chooses_its_own_tests(ported):
     ported.write("app.c", "void used(void)\n{\n}\nvoid test_a(void) { used(); }\n"
                  "void test_b(void) {}\nint main(void) { test_a(); test_b(); }")
-    ported.trace(ported.compile("app.c"))
+    ported.compile("app.c")
+    ported.trace("./program")
     result = ported.tranalyze("tests", "--test", "test_*", "--changed", "-",
                               input="--- app.c\n+++ app.c\n@@ -2 +2 @@\n-{\n+{;\n")
     assert result.stdout == "test_a\n"
