@@ -85,6 +85,26 @@ def test_names_and_lines_of_a_loaded_library(ported):
     assert database.rows("SELECT exit_code FROM processes") == [(0,)]
 
 
+@pytest.mark.parametrize("port", CASES)
+def test_settings(ported):
+    ported.compile(SUBJECTS / "steps.c")
+    for name, value in [("RING", "64M"), ("MAX_SIZE", "64M"), ("CLOCK", "monotonic")]:
+        result = ported.trace("./program", "100000", env={f"LIBTRACE_{name}": value})
+        assert result.stderr == ""
+        assert ported.analyze().paths() == {"main": 1, "main;step": 100000}, value
+
+
+@pytest.mark.parametrize("port", CASES)
+def test_probes_and_library_calls(ported):
+    libcalls = ported.installed / "lib/tranalyze/libtrace-libcalls.so"
+    ported.compile(SUBJECTS / "probes.c", link=["-Wl,--no-as-needed", libcalls])
+    ported.trace("./program", env={"LIBTRACE_LIBCALLS": "locks"})
+    database = ported.analyze()
+    assert database.rows("SELECT name, count FROM probe_totals ORDER BY 1") == [
+        ("nap", 2), ("round", 60000), ("touch", 2), ("work", 2)]
+    assert database.calls()["pthread_join"] >= 1
+
+
 @pytest.mark.parametrize("port", ["aarch64"])
 def test_linking_keeps_branch_protection(ported):
     for name in ("libtrace-stubs.o", "libtrace.a"):
