@@ -3,15 +3,33 @@
 
 #include <glib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 static const struct {
     const char *name;
     fuzz_target *run;
 } targets[] = {
-    {"binary", fuzz_binary}, {"diff", fuzz_diff},       {"mmprofiler", fuzz_imported},
-    {"packed", fuzz_binary}, {"pattern", fuzz_pattern}, {"perf_map", fuzz_perf_map},
-    {"symbol", fuzz_symbol}, {"text", fuzz_imported},   {"thread_list", fuzz_thread_list},
+    {"binary", fuzz_binary},           {"diff", fuzz_diff},
+    {"filter", fuzz_filter},           {"mmprofiler", fuzz_imported},
+    {"packed", fuzz_binary},           {"pattern", fuzz_pattern},
+    {"perf_map", fuzz_perf_map},       {"skip_list", fuzz_skip_list},
+    {"symbol", fuzz_symbol},           {"text", fuzz_imported},
+    {"thread_list", fuzz_thread_list},
 };
+
+char *fuzz_file(const void *data, size_t size_bytes)
+{
+    static int descriptor;
+    static char *path;
+    if (!path) {
+        descriptor = memfd_create("input", MFD_CLOEXEC);
+        path = g_strdup_printf("/proc/self/fd/%d", descriptor);
+    }
+    g_assert_cmpint(pwrite(descriptor, data, size_bytes, 0), ==, size_bytes);
+    g_assert_cmpint(ftruncate(descriptor, (off_t)size_bytes), ==, 0);
+    return path;
+}
 
 static fuzz_target *chosen_target(void)
 {

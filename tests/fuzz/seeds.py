@@ -5,11 +5,12 @@ import struct
 
 from format import spec
 from harness import model
-from harness.workspace import TESTS
+from harness.workspace import SUBJECTS, TESTS
 from test_mmprofiler import ENTER, LEAVE, TAIL_CALL, encode_log
 
-HEADER_USED_BYTES = 128
+HEADER_USED_BYTES = 512
 LARGEST_BODY_BYTES = 3000
+RING_BYTES_AT = 48
 MOST_BLOCKS = 24
 ZSTD = 1 << 16
 PROGRAMS = {
@@ -41,6 +42,9 @@ def recordings(workspace):
     for source, options in PROGRAMS.items():
         workspace.run(workspace.compile(TESTS / source, **options), status=None)
         yield (workspace / "trace.bin").read_bytes()
+    workspace.tranalyze("record", "--skip", "main", "--min-time", "1ns", "--",
+                        workspace.compile(SUBJECTS / "steps.c"), "20")
+    yield (workspace / "trace.bin").read_bytes()
 
 
 def binary(workspace):
@@ -54,7 +58,9 @@ def binary(workspace):
     second.escape(3400, spec.STRAY, 1, 0x1000)
     trace.add(first)
     trace.add_live(second)
-    return map(shortened, [trace.data(), *recordings(workspace)])
+    plain, *recorded = map(shortened, [trace.data(), *recordings(workspace)])
+    ring = plain[:RING_BYTES_AT] + struct.pack("<Q", 1 << 20) + plain[RING_BYTES_AT + 8:]
+    return [plain, ring, *recorded]
 
 
 def unpacked(block):
@@ -113,10 +119,21 @@ def thread_list(workspace):
     return ["1-9, 7,pool-*\npool-1", "[!a]?\nbc"]
 
 
+def skip_list(workspace):
+    return ["# tiny\r\nvec_*\r\n\r\nfile:a.c\r\n", "\ufeffstep\n".encode("utf-16-le")]
+
+
+def filter(workspace):
+    workspace.tranalyze("filter", "--under", "main", "-o", "made",
+                        workspace.compile(SUBJECTS / "steps.c"))
+    return [(workspace / "made").read_bytes()]
+
+
 def symbol(workspace):
     return ["_ZN4shop4cartIiE3addERKi.constprop.0", "_ZZ4mainENKUliE_clEi@plt", "__grid_MOD_step",
             "_RNvCs1234_4shop3add", "void (*a::b<(1>2)>::operator()[abi:x](int) const)(char)",
             "<shop::Cart as core::ops::Drop>::drop", "(anonymous namespace)::{lambda(int)#1}"]
 
 
-TARGETS = [binary, packed, text, mmprofiler, diff, perf_map, pattern, thread_list, symbol]
+TARGETS = [binary, packed, text, mmprofiler, diff, perf_map, pattern, thread_list, skip_list,
+           filter, symbol]

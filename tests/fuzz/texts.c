@@ -62,13 +62,10 @@ void fuzz_thread_list(const char *input, size_t size_bytes G_GNUC_UNUSED)
     g_autofree char *text = g_strndup(input, strcspn(input, "\n"));
     g_autoptr(Catalog) catalog = catalog_of(input);
     g_autoptr(GError) error = NULL;
-    struct thread_list *list = thread_list_parse(text, &error);
-    g_assert_true(!list != !error);
-    if (!list)
-        return;
-    if (thread_list_check(list, catalog, &error))
-        g_assert_true(thread_list_matches(list, catalog_thread(catalog, 1)));
-    thread_list_free(list);
+    if (thread_list_parse(text, &error) && thread_list_check(text, catalog, &error))
+        g_assert_true(thread_list_matches(text, catalog_thread(catalog, 1)));
+    else
+        g_assert_nonnull(error);
 }
 
 void fuzz_symbol(const char *input, size_t size_bytes G_GNUC_UNUSED)

@@ -6,15 +6,13 @@
 #include "analyzer/store/analysis.h"
 
 #include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
 #include <xxhash.h>
 
 enum {
     /* A database costs as much as dozens of readings, so only one input in so many gets one. */
     INPUTS_PER_DATABASE = 32,
     /* An input leaves out the rest of the header, which no reader looks at. */
-    HEADER_USED_BYTES = offsetof(struct trace_header, control),
+    HEADER_USED_BYTES = 512,
 };
 
 static void check_rows(void *data G_GNUC_UNUSED, enum row_kind kind, const void *rows, size_t count)
@@ -66,16 +64,13 @@ static void store(struct analysis analysis)
 
 static void analyze(const void *trace, size_t size_bytes)
 {
-    int descriptor = memfd_create("trace", MFD_CLOEXEC);
-    g_assert_cmpint(write(descriptor, trace, size_bytes), ==, size_bytes);
-    g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", descriptor);
+    const char *path = fuzz_file(trace, size_bytes);
     const struct caps caps[] = {DEFAULT_CAPS, {0, 0, 0, 0}, {3, 2, 5, 6}};
     uint64_t hash = XXH3_64bits(trace, size_bytes);
     struct analysis analysis = {.trace_path = path, .caps = caps[hash % G_N_ELEMENTS(caps)]};
     rebuild(&analysis);
     if (hash % INPUTS_PER_DATABASE == 0)
         store(analysis);
-    close(descriptor);
 }
 
 void fuzz_imported(const char *input, size_t size_bytes)
