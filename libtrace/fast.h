@@ -22,7 +22,6 @@ ALWAYS_INLINE uintptr_t frame_key(const struct frame *frame, enum frame_key by)
 /* A hook that holds its recorder. */
 struct fast {
     struct recorder *recorder;
-    const struct trace_control *control;
     uintptr_t hook; /* its stack pointer */
 };
 
@@ -32,10 +31,11 @@ ALWAYS_INLINE bool fast_give_up(struct fast fast)
     return false;
 }
 
-ALWAYS_INLINE uint64_t fast_ticks(struct fast fast, uint64_t mode)
+ALWAYS_INLINE uint64_t fast_ticks(uint64_t mode)
 {
-    return mode & MODE_SAMPLED ? __atomic_load_n(&fast.control->sampled_ticks, __ATOMIC_RELAXED)
-                               : arch_ticks();
+    return mode & MODE_SAMPLED
+               ? __atomic_load_n(&process.output.header->control.sampled_ticks, __ATOMIC_RELAXED)
+               : arch_ticks();
 }
 
 /* Commits a change of the stack alone. */
@@ -52,7 +52,7 @@ ALWAYS_INLINE bool fast_enter_in(uint64_t mode, struct fast fast, struct site si
     position_t position = recorder->position;
     uint32_t offset = position_offset(position);
     uint32_t depth = position_depth(position);
-    if (UNLIKELY(depth >= recorder->frame_capacity))
+    if (UNLIKELY(mode >= CONTROL_GATE_BIT) || UNLIKELY(depth >= recorder->frame_capacity))
         return fast_give_up(fast);
     struct frame *frame = &recorder->frames[depth];
     uint32_t level = mode & MODE_LEVELS ? process_next_level(frame_level(frame - 1), false) : 0;
@@ -64,7 +64,7 @@ ALWAYS_INLINE bool fast_enter_in(uint64_t mode, struct fast fast, struct site si
     if (UNLIKELY(!slot->site.hook_return) || UNLIKELY(!recorder_has_room(recorder, position)))
         return fast_give_up(fast);
 
-    uint64_t delta = recorder_advance(recorder, fast_ticks(fast, mode));
+    uint64_t delta = recorder_advance(recorder, fast_ticks(mode));
     recorder_fill_frame(recorder, frame, site, fast.hook, offset);
     if (mode & MODE_LEVELS)
         frame->state = frame_level_state(level);
@@ -92,14 +92,15 @@ ALWAYS_INLINE bool fast_leave_in(uint64_t mode, struct fast fast, enum frame_key
     position_t position = recorder->position;
     uint32_t offset = position_offset(position);
     const struct frame *top = recorder_top(recorder, position_depth(position));
-    if (UNLIKELY(frame_key(top, by) != key) || UNLIKELY((uint32_t)top->state))
+    if (UNLIKELY(mode >= CONTROL_GATE_BIT) || UNLIKELY(frame_key(top, by) != key) ||
+        UNLIKELY((uint32_t)top->state))
         return fast_give_up(fast);
     if (mode & MODE_QUIET || (mode & MODE_LEVELS && process_hides_level(frame_level(top))))
         return fast_move(fast, position, position - POSITION_FRAME);
     if (UNLIKELY(offset >= recorder->limit_bytes))
         return fast_give_up(fast);
 
-    uint64_t now = fast_ticks(fast, mode);
+    uint64_t now = fast_ticks(mode);
     if (mode & MODE_MIN_TIME && (int64_t)(now - top->start_ticks) < (int64_t)process.min_ticks)
         return fast_take_back(fast, position, top);
     uint64_t delta = recorder_advance(recorder, now);
@@ -108,62 +109,60 @@ ALWAYS_INLINE bool fast_leave_in(uint64_t mode, struct fast fast, enum frame_key
     return recorder_release(recorder, fast.hook, position);
 }
 
-/* Gives the recorder's mode, which is at least CONTROL_GATE_BIT if its gate is closed. */
-ALWAYS_INLINE bool fast_acquire(struct fast *fast, uint64_t *mode)
+enum fast_start {
+    FAST_HELD,    /* the recorder is busy, and the hook is to go on in its mode */
+    FAST_SKIPPED, /* the filter leaves the function out */
+    FAST_SLOW
+};
+
+/* The mode is at least CONTROL_GATE_BIT if the recorder's
+ * gate is closed. */
+ALWAYS_INLINE enum fast_start fast_start(struct fast *fast, uint64_t *mode, bool knows_function,
+                                         uintptr_t function, bool is_enter)
 {
+    /* The process's page is read before TLS is touched: ifunc resolvers run before there is any. */
+    const struct trace_control *control = __atomic_load_n(&process_page.control, __ATOMIC_RELAXED);
+    if (UNLIKELY(!control)) {
+        uintptr_t role = knows_function ? filter_cached_role(function) : TRACE_ROLE_PLAIN;
+        if (LIKELY(role == TRACE_ROLE_SKIP))
+            return FAST_SKIPPED;
+        control = __atomic_load_n(&process_page.filtered_control, __ATOMIC_RELAXED);
+        if (!control || (is_enter && role != TRACE_ROLE_PLAIN))
+            return FAST_SLOW;
+    }
     struct recorder *recorder = fast->recorder = thread_local_state.recorder;
     if (UNLIKELY(!recorder) || UNLIKELY(recorder->busy))
-        return false;
+        return FAST_SLOW;
     recorder->busy = fast->hook;
     SIGNAL_FENCE();
-    *mode = recorder->gate ^ __atomic_load_n(&fast->control->gate.word, __ATOMIC_RELAXED);
-    return LIKELY(!recorder->taken) || fast_give_up(*fast);
+    *mode = recorder->gate ^ __atomic_load_n(&control->gate.word, __ATOMIC_RELAXED);
+    if (LIKELY(!recorder->taken))
+        return FAST_HELD;
+    fast_give_up(*fast);
+    return FAST_SLOW;
 }
 
-/* Returns through the copy of `step` for this mode. The rare mixtures share one. */
-#define FAST_RETURN_IN(mode, step, fast, ...) \
-    do { \
-        if (LIKELY((mode) == 0)) \
-            return step(0, fast, __VA_ARGS__); \
-        if (LIKELY((mode) == MODE_QUIET)) \
-            return step(MODE_QUIET, fast, __VA_ARGS__); \
-        if (LIKELY((mode) == MODE_SAMPLED)) \
-            return step(MODE_SAMPLED, fast, __VA_ARGS__); \
-        if (LIKELY((mode) == MODE_MIN_TIME)) \
-            return step(MODE_MIN_TIME, fast, __VA_ARGS__); \
-        return (mode) < CONTROL_GATE_BIT ? step(mode, fast, __VA_ARGS__) : fast_give_up(fast); \
-    } while (0)
-
-/* The process's page is read before TLS is touched: ifunc resolvers run before there is any. */
-#define FAST_CONTROL(field) __atomic_load_n(&process_page.field, __ATOMIC_RELAXED)
+/* For hooks that have saved every register anyway: one copy for the default, and one for the rest.
+ */
 
 ALWAYS_INLINE bool fast_enter(struct site site, uintptr_t stack_pointer)
 {
-    struct fast fast = {NULL, FAST_CONTROL(control), stack_pointer};
-    if (UNLIKELY(!fast.control)) {
-        uintptr_t role = filter_cached_role(site.function);
-        if (role != TRACE_ROLE_PLAIN || !(fast.control = FAST_CONTROL(filtered_control)))
-            return role == TRACE_ROLE_SKIP;
-    }
+    struct fast fast = {NULL, stack_pointer};
     uint64_t mode;
-    if (!fast_acquire(&fast, &mode))
-        return false;
-    FAST_RETURN_IN(mode, fast_enter_in, fast, site);
+    enum fast_start start = fast_start(&fast, &mode, true, site.function, true);
+    if (UNLIKELY(start != FAST_HELD))
+        return start == FAST_SKIPPED;
+    return LIKELY(mode == 0) ? fast_enter_in(0, fast, site) : fast_enter_in(mode, fast, site);
 }
 
 ALWAYS_INLINE bool fast_leave(enum frame_key by, uintptr_t key, uintptr_t stack_pointer)
 {
-    struct fast fast = {NULL, FAST_CONTROL(control), stack_pointer};
-    if (UNLIKELY(!fast.control)) {
-        if (by == BY_FUNCTION && filter_cached_role(key) == TRACE_ROLE_SKIP)
-            return true;
-        if (!(fast.control = FAST_CONTROL(filtered_control)))
-            return false;
-    }
+    struct fast fast = {NULL, stack_pointer};
     uint64_t mode;
-    if (!fast_acquire(&fast, &mode))
-        return false;
-    FAST_RETURN_IN(mode, fast_leave_in, fast, by, key);
+    enum fast_start start = fast_start(&fast, &mode, by == BY_FUNCTION, key, false);
+    if (UNLIKELY(start != FAST_HELD))
+        return start == FAST_SKIPPED;
+    return LIKELY(mode == 0) ? fast_leave_in(0, fast, by, key) : fast_leave_in(mode, fast, by, key);
 }
 
 #endif

@@ -100,10 +100,9 @@ static void record_slowly(enum trace_note kind, const char *label, int64_t value
 
 ALWAYS_INLINE bool record_fast(enum trace_note kind, const char *label, int64_t value)
 {
-    struct fast fast = {NULL, FAST_CONTROL(control), (uintptr_t)__builtin_dwarf_cfa()};
+    struct fast fast = {NULL, (uintptr_t)__builtin_dwarf_cfa()};
     uint64_t mode;
-    if ((!fast.control && !(fast.control = FAST_CONTROL(filtered_control))) ||
-        !fast_acquire(&fast, &mode))
+    if (fast_start(&fast, &mode, false, 0, false) != FAST_HELD)
         return false;
     if (UNLIKELY(mode >= CONTROL_GATE_BIT))
         return fast_give_up(fast);
@@ -114,7 +113,7 @@ ALWAYS_INLINE bool record_fast(enum trace_note kind, const char *label, int64_t 
     if (UNLIKELY(draft.losing) || UNLIKELY(!recorder_has_room(recorder, draft.began)) ||
         UNLIKELY(!stands_at(&draft, label, offset)))
         return fast_give_up(fast);
-    put_with_offset(&draft, kind, offset, value, fast_ticks(fast, mode));
+    put_with_offset(&draft, kind, offset, value, fast_ticks(mode));
     recorder_commit(recorder, position_make(draft_offset(&draft), draft.depth));
     return recorder_release(recorder, fast.hook, draft.began);
 }

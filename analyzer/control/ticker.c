@@ -6,6 +6,7 @@
 
 #include <glib.h>
 #include <linux/futex.h>
+#include <sched.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
@@ -35,6 +36,8 @@ static void *tick(void *data)
     struct trace_header *header = data;
     struct trace_control *control = &header->control;
     prctl(PR_SET_TIMERSLACK, 1);
+    /* Few users may; the ticks that come late without it are counted. */
+    (void)sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){.sched_priority = 1});
     bequeath(&control->gate.ticker);
     control->sampled_ticks = ticks_now(header->clock);
     __atomic_store_n(&control->gate.ticker, (uint32_t)gettid(), __ATOMIC_SEQ_CST);

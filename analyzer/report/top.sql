@@ -32,7 +32,7 @@ percentiles AS (
   SELECT family, min(middle_ns) FILTER (WHERE so_far >= 0.5 * all_calls) AS p50_ns,
          min(middle_ns) FILTER (WHERE so_far >= 0.99 * all_calls) AS p99_ns
   FROM buckets GROUP BY family),
-tick AS (SELECT total(value) AS tick_ns FROM meta WHERE key = 'tick_ns')
+tick AS (SELECT 2 * total(value) AS least_ns FROM meta WHERE key = 'tick_ns')
 SELECT function_id, 1 AS functions, calls, self_ns, overhead_ns, total_ns, total_overhead_ns,
        p50_ns, p99_ns, max_ns, off_cpu_ns
 FROM function_stats WHERE function_id NOT IN (SELECT function_id FROM kin)
@@ -40,8 +40,8 @@ UNION ALL
 SELECT family, count(*), sum(calls), sum(self_ns), sum(overhead_ns),
        sum(stats.total_ns) - ifnull(nested.total_ns, 0),
        sum(stats.total_overhead_ns) - ifnull(nested.total_overhead_ns, 0),
-       iif(percentiles.p50_ns >= tick_ns, min(percentiles.p50_ns, max(max_ns)), NULL),
-       iif(percentiles.p99_ns >= tick_ns, min(percentiles.p99_ns, max(max_ns)), NULL), max(max_ns),
+       iif(percentiles.p50_ns >= least_ns, min(percentiles.p50_ns, max(max_ns)), NULL),
+       iif(percentiles.p99_ns >= least_ns, min(percentiles.p99_ns, max(max_ns)), NULL), max(max_ns),
        sum(off_cpu_ns)
 FROM kin
 JOIN tick

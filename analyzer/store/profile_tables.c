@@ -235,10 +235,10 @@ static bool write_sites(sqlite3 *database, const GArray *sites, GError **error)
     return rows_end(rows);
 }
 
-/* A sampled clock cannot tell how long a call took that is shorter than its tick. */
+/* Under a sampled clock, any call in which one tick fell seems to have taken all of it. */
 static int64_t if_resolved(int64_t duration_ns, const struct catalog *catalog)
 {
-    return duration_ns < catalog->tick_ns ? UNKNOWN : duration_ns;
+    return duration_ns / 2 < catalog->tick_ns ? UNKNOWN : duration_ns;
 }
 
 static bool write_functions(sqlite3 *database, const GArray *functions,

@@ -71,8 +71,8 @@ void omissions_note(const struct trace_index *index, struct catalog *catalog)
         note(catalog, ANOMALY_PARTIAL, 1, "this is a snapshot of a program that went on running");
     if (control->tick_ns)
         note(catalog, ANOMALY_SAMPLED, 1,
-             "times are statistical, from a clock that ticks about every %s, and percentiles below "
-             "that are hidden; counts and order are exact",
+             "times are statistical, from a clock that ticks about every %s, and percentiles under "
+             "two ticks are hidden; counts and order are exact",
              duration(control->tick_ns).text);
     if (control->tick_ns && control->late_count)
         note(catalog, ANOMALY_LATE_TICKS, control->late_count,

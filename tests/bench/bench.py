@@ -52,9 +52,19 @@ WORKLOADS = {
 # Options of `tranalyze record`. The commands read the trace of the mode named "default".
 RECORDING_MODES: dict[str, list[str]] = {
     "default": [],
+    "sampled": ["--clock", "sampled"],
+    "ring": ["--ring", "64M"],
+    "min-time": ["--min-time", "1ms"],
+    "paused": ["--paused"],
+    "skipped": ["--skip", "*"],
     "off-cpu": ["--off-cpu"],
     "libcalls": ["--libcalls"],
 }
+
+# These record no call, so the measure for them is the program with glibc's empty hooks.
+IDLE_MODES = ("paused", "skipped")
+SHARES = Workload([HERE / "workloads/shares.c"])
+LEAST_SHARE_PERCENT = 5
 
 # Each of our commands, and uftrace's equivalent if it has one.
 COMMANDS: dict[str, tuple[Command, Command | None]] = {
@@ -113,7 +123,7 @@ def measure_recording(name: str, cache: Path, rounds: int, peer: bool) -> dict[s
     traced = [build(cache / name, workload, "-finstrument-functions"), *workload.arguments]
     floor = build(cache / "floor.so", Workload([HERE / "clock_floor.c"]), "-shared", "-fPIC")
     shutil.copy(floor, ".")  # LD_PRELOAD cannot name a path with a space.
-    commands = {"plain": Command(plain),
+    commands = {"plain": Command(plain), "empty": Command(traced),
                 "floor": Command(["env", "LD_PRELOAD=./floor.so", *traced])}
     for mode, options in RECORDING_MODES.items():
         commands[mode] = Command(["tranalyze", "record", *options, "-o", f"{mode}.bin", "--",
@@ -130,11 +140,34 @@ def measure_recording(name: str, cache: Path, rounds: int, peer: bool) -> dict[s
     for mode in RECORDING_MODES:
         label = f"record {mode}"
         figures[f"{label}, ns a call"] = added_ns[mode]
+        if mode in IDLE_MODES:
+            figures[f"{label}, ns above empty hooks"] = added_ns[mode] - added_ns["empty"]
+            continue
         figures[f"{label}, over the clock floor"] = added_ns[mode] / added_ns["floor"]
         if peer:
             figures[f"{label}, uftrace over ours"] = added_ns["uftrace"] / added_ns[mode]
         figures[f"{label}, bytes a record"] = os.path.getsize(f"{mode}.bin") / (2 * calls)
     return figures
+
+
+def shares_in(mode: str, program: str) -> dict[str, float]:
+    run_once(Command(["tranalyze", "record", *RECORDING_MODES[mode], "-o", "shares.bin", program]))
+    run_once(Command(["tranalyze", "shares.bin"]))
+    with contextlib.closing(sqlite3.connect("shares.db")) as database:
+        return dict(database.execute(
+            "SELECT name, 100.0 * self_ns / sum(self_ns) OVER () FROM function_stats"))
+
+
+def print_sampled_accuracy(cache: Path, rounds: int) -> None:
+    program = build(cache / "shares", SHARES, "-finstrument-functions")
+    errors = []
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+        for _ in range(rounds):
+            precise, sampled = shares_in("default", program), shares_in("sampled", program)
+            errors.append(max(abs(share - sampled[name]) for name, share in precise.items()
+                              if share >= LEAST_SHARE_PERCENT))
+    print("sampled clock, worst error in a share of each run, in points:",
+          *(f"{error:.2f}" for error in errors))
 
 
 def measure_commands(rounds: int, peer: bool) -> dict[str, float]:
@@ -181,6 +214,7 @@ def main() -> None:
                              **measure_commands(options.rounds, peer)}
             os.chdir(cache)
     print_table(columns)
+    print_sampled_accuracy(cache, options.rounds)
 
 
 if __name__ == "__main__":
