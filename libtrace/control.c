@@ -26,10 +26,8 @@ struct trace_orders control_orders(const struct trace_header *header,
     return orders;
 }
 
-static void give(struct trace_header *header, struct trace_orders *own, uint64_t *when,
-                 uint64_t ticks)
+static void announce(struct trace_header *header, struct trace_orders *own)
 {
-    __atomic_store_n(when, ticks, __ATOMIC_RELEASE);
     __atomic_add_fetch(&own->count, 1, __ATOMIC_SEQ_CST);
     control_change_gate(header);
 }
@@ -47,12 +45,14 @@ void control_pause(struct trace_header *header, struct trace_orders *own, bool p
         __atomic_add_fetch(&own->paused_ticks, now - before.stopped_ticks, __ATOMIC_RELEASE);
     if (paused)
         control_set_flag(header, TRACE_CONTROL_PAUSED);
-    give(header, own, paused ? &own->stopped_ticks : &own->started_ticks, now);
+    __atomic_store_n(paused ? &own->stopped_ticks : &own->started_ticks, now, __ATOMIC_RELEASE);
+    announce(header, own);
 }
 
 void control_note_threads(struct trace_header *header, struct trace_orders *own)
 {
-    give(header, own, &own->listed_ticks, ticks_now(header->clock));
+    __atomic_store_n(&own->listed_ticks, ticks_now(header->clock), __ATOMIC_RELEASE);
+    announce(header, own);
 }
 
 void control_set_threads(struct trace_header *header, const char *list)

@@ -20,30 +20,29 @@
 #define CALL_PARAMETERS \
     uintptr_t function, uintptr_t call_return, uintptr_t hook_return, uintptr_t stack_pointer
 #define CALL function, call_return, hook_return, stack_pointer
-#define COPY static __attribute__((noinline, aligned(64)))
 
-#define DEFINE_MODE(linkage, name, its_mode) \
-    linkage void enter_##name(CALL_PARAMETERS, struct recorder *recorder, \
-                              __attribute__((unused)) uint64_t mode) \
+#define DEFINE_MODE(inlining, name, its_mode) \
+    static __attribute__((inlining, aligned(64))) void enter_##name( \
+        CALL_PARAMETERS, struct recorder *recorder, __attribute__((unused)) uint64_t mode) \
     { \
         if (UNLIKELY(!fast_enter_in(its_mode, (struct fast){recorder, stack_pointer}, \
                                     (struct site){function, call_return, hook_return}))) \
             slow_enter(CALL); \
     } \
-    linkage void leave_##name(CALL_PARAMETERS, struct recorder *recorder, \
-                              __attribute__((unused)) uint64_t mode) \
+    static __attribute__((inlining, aligned(64))) void leave_##name( \
+        CALL_PARAMETERS, struct recorder *recorder, __attribute__((unused)) uint64_t mode) \
     { \
         if (UNLIKELY(!fast_leave_in(its_mode, (struct fast){recorder, stack_pointer}, BY_FUNCTION, \
                                     function))) \
             exits_leave(CALL); \
     }
 
-DEFINE_MODE(COPY, plain, 0)
-DEFINE_MODE(ALWAYS_INLINE, quiet, MODE_QUIET)
-DEFINE_MODE(COPY, sampled, MODE_SAMPLED)
-DEFINE_MODE(COPY, min_time, MODE_MIN_TIME)
-DEFINE_MODE(COPY, levels, MODE_LEVELS)
-DEFINE_MODE(COPY, mixed, mode)
+DEFINE_MODE(noinline, plain, 0)
+DEFINE_MODE(flatten, quiet, MODE_QUIET)
+DEFINE_MODE(noinline, sampled, MODE_SAMPLED)
+DEFINE_MODE(noinline, min_time, MODE_MIN_TIME)
+DEFINE_MODE(noinline, levels, MODE_LEVELS)
+DEFINE_MODE(noinline, mixed, mode)
 
 #define DEFINE_DISPATCH(event, is_enter, slowly) \
     ALWAYS_INLINE void dispatch_##event(CALL_PARAMETERS) \

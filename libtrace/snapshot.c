@@ -126,7 +126,7 @@ static long copy_all(struct work *work)
     error = copy_part(work, oldest, header->ring_bytes);
     if (!error)
         error = copy_part(work, TRACE_HEADER_BYTES, oldest);
-    struct held held;
+    struct held held = {0, 0};
     for (uint64_t at = 0; !error && read_all(work->held, &held, sizeof held, at);
          at += sizeof held + held.bytes)
         error = transfer(work, work->held, at + sizeof held, held.offset, held.bytes);

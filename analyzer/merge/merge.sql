@@ -155,7 +155,10 @@ WHERE low_ns <= max_ns AND high_ns >= min_ns AND min_ns BETWEEN 0 AND max_ns
 ORDER BY function_id;
 
 -- query: set_percentiles
-UPDATE main.function_stats SET (p50_ns, p90_ns, p99_ns, p999_ns) = (:p50, :p90, :p99, :p999)
+UPDATE main.function_stats SET (p50_ns, p90_ns, p99_ns, p999_ns) = (
+  SELECT iif(:p50 >= least_ns, :p50, NULL), iif(:p90 >= least_ns, :p90, NULL),
+         iif(:p99 >= least_ns, :p99, NULL), iif(:p999 >= least_ns, :p999, NULL)
+  FROM (SELECT 2 * total(value) AS least_ns FROM main.meta WHERE key = 'tick_ns'))
 WHERE function_id = :function;
 
 -- query: end

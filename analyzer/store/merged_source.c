@@ -213,6 +213,7 @@ static void describe(struct source *source, sqlite3 *database, GError **error)
                                            meta_number(database, "hook_inside_ns", error),
                                            meta_number(database, "hook_outside_ns", error),
                                            meta_number(database, "hook_spread_ns", error)};
+    source->catalog->tick_ns = (int64_t)meta_number(database, "tick_ns", error);
     source->may_underflow =
         query_value(database, "SELECT count(*) FROM anomalies WHERE kind = 'underflow'", error) > 0;
 }

@@ -249,11 +249,10 @@ static bool write_functions(sqlite3 *database, const GArray *functions,
         const struct function_row *row = &g_array_index(functions, struct function_row, i);
         ROWS_INTEGERS(rows, row->function_id);
         rows_text(rows, catalog_function(catalog, (uint32_t)row->function_id)->name);
-        ROWS_INTEGERS(rows, row->calls, row->total_ns, row->self_ns,
-                      if_resolved(row->min_ns, catalog), if_resolved(row->p50_ns, catalog),
-                      if_resolved(row->p90_ns, catalog), if_resolved(row->p99_ns, catalog),
-                      if_resolved(row->p999_ns, catalog), row->max_ns, row->max_at_ns,
-                      held_within(row->overhead_ns, row->self_ns),
+        ROWS_INTEGERS(rows, row->calls, row->total_ns, row->self_ns, row->min_ns,
+                      if_resolved(row->p50_ns, catalog), if_resolved(row->p90_ns, catalog),
+                      if_resolved(row->p99_ns, catalog), if_resolved(row->p999_ns, catalog),
+                      row->max_ns, row->max_at_ns, held_within(row->overhead_ns, row->self_ns),
                       held_within(row->total_overhead_ns, row->total_ns), UNKNOWN);
     }
     return rows_end(rows);

@@ -1,4 +1,4 @@
-"""Recording only part of a run: pauses, threads, filters, short calls, rings and a sampled clock."""
+"""Recording part of a run: pauses, threads, filters, short calls, rings and a sampled clock."""
 import os
 import signal
 
@@ -294,3 +294,11 @@ def test_late_ticks_are_an_anomaly(workspace, program):
         recorder.send_signal(signal.SIGCONT)
         recorder.communicate(timeout=30)
     assert sound(workspace).anomalies()["late_ticks"] >= 1
+
+
+def test_merged_percentiles_are_hidden_too(workspace, program):
+    for name in "one.bin", "two.bin":
+        workspace.tranalyze("record", "--clock", "sampled", "-o", name, program, "churn")
+    database = workspace.analyze("two.bin", trace="one.bin")
+    assert database.rows("SELECT calls, p50_ns FROM function_stats WHERE name = 'middle'") == [
+        (2_400_000, None)]

@@ -75,10 +75,23 @@ def test_program(workspace, source, expected, words):
     check_what_always_holds(workspace, database)
 
 
-@pytest.mark.parametrize("source, expected, words", [
+INTRICATE_BUILDS = [
     build for build in every_build()
     if build.values[2][1] in ("linked", "pg") and build.values[0].parent.name in (
-        "signals", "tail_calls", "fibers", "jumps", "exceptions")])
+        "signals", "tail_calls", "fibers", "jumps", "exceptions")]
+
+
+@pytest.mark.parametrize("source, expected, words", INTRICATE_BUILDS)
+def test_program_recorded_in_part(workspace, source, expected, words):
+    compiler, mode, *flags = words
+    workspace.compile(source, compiler, mode, ["-O2", *flags])
+    for options in "--min-time 400ns", "--depth 3 --min-time 100ns", "--paused":
+        workspace.tranalyze("record", *options.split(), "./program",
+                            status=expected_status(expected), timeout=30)
+        assert not workspace.analyze().anomalies().keys() & {"underflow", "lost", "damaged"}
+
+
+@pytest.mark.parametrize("source, expected, words", INTRICATE_BUILDS)
 def test_program_in_a_ring_with_levels(workspace, source, expected, words):
     """Settings that leave nothing out, but take other paths through the hooks."""
     workspace.tranalyze("filter", "--depth", "1000000000", "-o", "filter", "any")
