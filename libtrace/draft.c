@@ -112,7 +112,7 @@ void draft_escape(struct draft *draft, enum trace_escape type, uint64_t ticks,
 void draft_unwind(struct draft *draft, uint32_t depth)
 {
     if (draft->depth > depth && process.min_ticks)
-        takeback_short_calls(draft, depth);
+        takeback_short_calls(draft, depth, draft_ticks(draft));
     if (draft->depth <= depth)
         return;
     uint64_t count = recorder_shown_frames(draft->recorder, draft->depth) -

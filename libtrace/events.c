@@ -26,11 +26,11 @@ static bool is_hidden(const struct draft *draft, uint32_t level)
 }
 
 /* Returns whether the top frame's chain is gone from the buffer and the stack. */
-static bool takes_back_chain(struct draft *draft)
+static bool takes_back_chain(struct draft *draft, uint64_t ticks)
 {
     struct draft after = *draft;
     pop_chain(&after);
-    takeback_short_calls(draft, after.depth);
+    takeback_short_calls(draft, after.depth, ticks);
     return draft->depth == after.depth;
 }
 
@@ -43,7 +43,7 @@ static void put_leave(struct draft *draft, uint64_t ticks, bool by_tail_call)
             return;
         by_tail_call = true;
     }
-    if (process.min_ticks && takes_back_chain(draft))
+    if (process.min_ticks && takes_back_chain(draft, ticks))
         return;
     if (by_tail_call)
         *draft->at++ = TRACE_TAIL_CALL;

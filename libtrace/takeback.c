@@ -76,19 +76,19 @@ static void rewrite(struct draft *draft, uint8_t *first, uint32_t depth)
     draft_commit(draft);
 }
 
-void takeback_short_calls(struct draft *draft, uint32_t depth)
+void takeback_short_calls(struct draft *draft, uint32_t depth, uint64_t ticks)
 {
     struct recorder *recorder = draft->recorder;
     if (draft->losing || recorder->scratch)
         return;
-    uint32_t outermost = find_outermost(draft, depth, process_ticks());
+    uint32_t outermost = find_outermost(draft, depth, ticks);
     if (outermost == draft->depth)
         return;
     uint8_t *first = recorder_records(recorder) +
                      (recorder->frames[outermost].call_id - recorder->first_call_id);
-    uint64_t ticks = 0;
+    uint64_t skipped_ticks = 0;
     for (const uint8_t *at = first, *rest; at < draft->at;)
-        if (!(at = skip(at, &ticks, &rest)))
+        if (!(at = skip(at, &skipped_ticks, &rest)))
             return;
     uint64_t mask = kernel_block_signals();
     if (!recorder->taken) {

@@ -21,7 +21,7 @@ static GThread *thread;
 static gint is_stopping;
 
 /* When a thread dies, the kernel wipes its tid from each word that this list leads to. */
-static void bequeath(uint32_t *word)
+static void bequeath(const uint32_t *word)
 {
     static struct robust_list entry;
     static struct robust_list_head head;
