@@ -16,7 +16,7 @@ BROKEN = {
     "analyzer/rebuild/open_set.c": ["count_frame"],
     "analyzer/select/nearest.c": ["edits_to_find"],
     "analyzer/select/pattern.c": ["is_in_file", "glob_matches"],
-    "analyzer/select/thread_list.c": ["parse_tid", "item_matches"],
+    "analyzer/select/thread_list.c": ["thread_list_parse", "item_matches"],
     "analyzer/symbols/names.c": ["names_stem_bytes"],
     "analyzer/symbols/ranges.c": ["ranges_find"],
     "formats/catalog.c": ["catalog_new", "catalog_note"],
