@@ -1,6 +1,8 @@
 /* Fills the catalog with a trace's processes, threads and modules. */
 #include "formats/binary/layout.h"
 
+#include "formats/text.h"
+
 #include "formats/cursor.h"
 
 #include <string.h>
@@ -54,11 +56,8 @@ static GBytes *read_body(const struct layout *layout, const struct block *block)
 
 static void append_argument(GString *command, const char *argument)
 {
-    static const char plain[] = G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "%+,-./:=@_";
-    g_autofree char *quoted = NULL;
-    if (*argument == '\0' || argument[strspn(argument, plain)] != '\0')
-        argument = quoted = g_shell_quote(argument);
-    g_string_append_printf(command, command->len > 0 ? " %s" : "%s", argument);
+    g_autofree char *word = text_shell_word(argument);
+    g_string_append_printf(command, command->len > 0 ? " %s" : "%s", word);
 }
 
 static void describe_command(struct catalog *catalog, struct process *process, GBytes *body)
