@@ -22,7 +22,7 @@ enum event_kind {
      * A gap may come between them. */
     EVENT_TAIL_CALL,
     EVENT_UNWIND,  /* count: so many frames end without returning */
-    EVENT_RECORDS, /* run: enters and leaves in bulk */
+    EVENT_RECORDS, /* run, move (or NULL): enters and leaves in bulk */
     /* site, call_id, hop: this frame is open at place `count` from the bottom, or
      * on top for EVENT_ON_TOP. Unless it is already, it adds time but no call. */
     EVENT_FRAME,
@@ -35,6 +35,7 @@ enum event_kind {
 
 #define EVENT_ON_TOP UINT64_MAX
 
+struct record_move;
 struct record_run;
 
 /* A mark, a value, a step of a probe or a change of the thread's state. */
@@ -60,6 +61,7 @@ struct event {
     uint64_t count;
     uint64_t call_id; /* positive, unique in the file, and the same on every reading */
     struct record_run *run;
+    const struct record_move *move;
     struct note note;
 };
 

@@ -210,14 +210,14 @@ static void state_frame(struct machine *machine, struct thread_state *thread,
 }
 
 static void run_records(struct machine *machine, struct thread_state *thread,
-                        struct record_run *run)
+                        struct record_run *run, const struct record_move *move)
 {
     struct sink *sink = machine->sink;
-    if (sink->type->run_records)
+    if (sink->type->run_records && !move)
         sink->type->run_records(sink, &thread->stack, run);
     else
-        stack_run_records(sink->type, sink, &thread->stack, run);
-    thread->now_ns = tick_scale_ns(&run->scale, run->ticks);
+        stack_run_moved(sink->type, sink, &thread->stack, run, move);
+    thread->now_ns = tick_scale_ns(&run->scale, run->ticks) + (move ? move->shift_ns : 0);
 }
 
 static void release_thread(struct machine *machine, struct thread_state *thread)
@@ -337,7 +337,7 @@ static void apply(struct machine *machine, struct thread_state *thread, const st
                   height(thread) - MIN(event->count, height(thread) - thread->adopted));
         break;
     case EVENT_RECORDS:
-        run_records(machine, thread, event->run);
+        run_records(machine, thread, event->run, event->move);
         break;
     case EVENT_FRAME:
         state_frame(machine, thread, event);

@@ -55,21 +55,26 @@ ALWAYS_INLINE struct frame *stack_pop(const struct sink_type *type, struct sink 
 }
 
 /* The analyzer's inner loop: takes plain enters and leaves for as long as they
- * come, and leaves `run` at the first record that needs more. */
-ALWAYS_INLINE void stack_run_records(const struct sink_type *type, struct sink *sink,
-                                     struct stack *stack, struct record_run *run)
+ * come, and leaves `run` at the first record that needs more. `move` may be NULL. */
+ALWAYS_INLINE void stack_run_moved(const struct sink_type *type, struct sink *sink,
+                                   struct stack *stack, struct record_run *run,
+                                   const struct record_move *move)
 {
     const uint8_t *at = run->at;
     uint64_t ticks = run->ticks;
     struct frame *top = stack->top;
     struct record record;
     while (record_decode_time(run, at, ticks, &record)) {
-        int64_t now_ns = tick_scale_ns(&run->scale, record.ticks);
+        int64_t now_ns = tick_scale_ns(&run->scale, record.ticks) + (move ? move->shift_ns : 0);
         if (record_is_enter(at)) {
             if (G_UNLIKELY(top == stack->last || !record_decode_site(run, &record)))
                 break;
             struct frame opening = {
                 .start_ns = now_ns, .id = record_call_id(run, at), .site = record.site};
+            if (move) {
+                opening.id = record_move_id(move, opening.id);
+                opening.site = move->sites[opening.site];
+            }
             top = stack_push(type, sink, stack, top, opening);
         } else {
             if (G_UNLIKELY(top->hop != 0 || top->origin != FRAME_ENTERED))
@@ -82,6 +87,13 @@ ALWAYS_INLINE void stack_run_records(const struct sink_type *type, struct sink *
     run->at = at;
     run->ticks = ticks;
     stack->top = top;
+}
+
+/* A sink's own copy of the loop, which pays nothing for moving. */
+ALWAYS_INLINE void stack_run_records(const struct sink_type *type, struct sink *sink,
+                                     struct stack *stack, struct record_run *run)
+{
+    stack_run_moved(type, sink, stack, run, NULL);
 }
 
 #endif

@@ -19,6 +19,7 @@ struct merged_source {
     struct catalog *own_catalog;
     struct source *own_source;
     GArray *sites, *threads; /* the whole's ids by the member's; 0 until needed */
+    struct record_move move; /* of the member being read */
     bool has_strayed;        /* from what the database knows */
 };
 
@@ -61,17 +62,18 @@ static uint32_t *slot_of(GArray *ids, uint32_t id)
     return &g_array_index(ids, uint32_t, id);
 }
 
-static uint32_t move_site(struct merged_source *merged, uint32_t id)
+/* The loop over a run of records takes any site that the member has met by now. */
+static void move_new_sites(struct merged_source *merged)
 {
-    uint32_t *moved = slot_of(merged->sites, id);
-    if (!*moved) {
+    for (uint32_t id = MAX(merged->sites->len, 1); id < merged->own_catalog->sites->len; id++) {
         const struct site *own = catalog_site(merged->own_catalog, id);
-        *moved = catalog_add_site(merged->source.catalog, move_function(merged, own->function),
-                                  move_place(merged, own->return_place),
-                                  move_place(merged, own->hook_place))
-                     ->id;
+        *slot_of(merged->sites, id) =
+            catalog_add_site(merged->source.catalog, move_function(merged, own->function),
+                             move_place(merged, own->return_place),
+                             move_place(merged, own->hook_place))
+                ->id;
+        merged->move.sites = &g_array_index(merged->sites, uint32_t, 0);
     }
-    return *moved;
 }
 
 static uint32_t move_thread(struct merged_source *merged, uint32_t id)
@@ -93,6 +95,12 @@ static bool is_wanted(void *data, const struct thread *own, int64_t at_ns)
         catalog_thread(merged->source.catalog, move_thread(merged, own->id));
     return !merged->scope.wanted ||
            merged->scope.wanted(merged->scope.data, thread, at_ns + member_of(merged)->start_ns);
+}
+
+static struct record_move move_of(const struct merged_source *merged, guint number)
+{
+    return (struct record_move){g_array_index(merged->members, struct member, number).start_ns,
+                                merged->members->len, number, NULL};
 }
 
 static void close_member(struct merged_source *merged)
@@ -124,6 +132,7 @@ static bool open_member(struct merged_source *merged, GError **error)
 {
     const struct member *member = member_of(merged);
     close_member(merged);
+    merged->move = move_of(merged, merged->number);
     merged->own_catalog = catalog_new();
     merged->own_source = source_open(member->path, merged->own_catalog, error);
     if (!merged->own_source)
@@ -156,11 +165,13 @@ static bool move_event(struct merged_source *merged, struct event *event, GError
 {
     event->thread = move_thread(merged, event->thread);
     event->at_ns += member_of(merged)->start_ns;
+    move_new_sites(merged);
     if (event->site)
-        event->site = move_site(merged, event->site);
+        event->site = merged->move.sites[event->site];
     if (event->function)
         event->function = move_function(merged, event->function);
-    event->call_id = event->call_id * merged->members->len + merged->number;
+    event->call_id = record_move_id(&merged->move, event->call_id);
+    event->move = &merged->move;
     return !merged->has_strayed ||
            error_fail(error, "%s: it does not fit the merged database; merge again",
                       member_of(merged)->path);
@@ -172,11 +183,8 @@ static bool next(struct source *source, struct event *event, GError **error)
     while (merged->number < merged->members->len) {
         if (!merged->own_source && !open_member(merged, error))
             return false;
-        /* A run of records that is not taken up comes as single events. */
-        while (merged->own_source->next(merged->own_source, event, error)) {
-            if (event->kind != EVENT_RECORDS)
-                return move_event(merged, event, error);
-        }
+        if (merged->own_source->next(merged->own_source, event, error))
+            return move_event(merged, event, error);
         if (*error)
             return false;
         finish_member(merged);
@@ -249,6 +257,26 @@ struct source *merged_source_open(sqlite3 *database, const char *trace_path,
         g_array_append_val(merged->members, member);
     }
     return *error ? NULL : g_steal_pointer(&source);
+}
+
+bool merged_source_visit(struct source *source, merged_source_visitor *visit, void *data,
+                         GError **error)
+{
+    if (source->next != next) {
+        visit(source, &(struct record_move){.id_stride = 1}, data);
+        return true;
+    }
+    const struct merged_source *merged = (struct merged_source *)source;
+    for (guint i = 0; i < merged->members->len; i++) {
+        g_autoptr(Catalog) catalog = catalog_new();
+        g_autoptr(Source) own =
+            source_open(g_array_index(merged->members, struct member, i).path, catalog, error);
+        if (!own)
+            return false;
+        struct record_move move = move_of(merged, i);
+        visit(own, &move, data);
+    }
+    return true;
 }
 
 static void copy_rows(sqlite3 *from, const char *select, sqlite3 *to, const char *insert,

@@ -15,7 +15,7 @@ enum {
 struct tick_scale {
     uint64_t fraction; /* a tick is fraction / 2^(64 - shift) nanoseconds */
     unsigned shift;
-    uint64_t max_ticks;   /* later is damage; a whole chunk of short records still fits after it */
+    uint64_t max_ticks; /* later is damage; a whole chunk of short records still fits after it */
 };
 
 static inline int64_t tick_scale_ns(const struct tick_scale *scale, uint64_t ticks)
@@ -33,6 +33,18 @@ struct record_run {
     const uint32_t *sites; /* by slot */
     uint32_t slots;
 };
+
+/* How a run's calls appear among those of other traces. */
+struct record_move {
+    int64_t shift_ns;
+    uint64_t id_stride, id_offset;
+    const uint32_t *sites; /* by the run's own */
+};
+
+static inline uint64_t record_move_id(const struct record_move *move, uint64_t id)
+{
+    return id * move->id_stride + move->id_offset;
+}
 
 struct record {
     const uint8_t *next;

@@ -101,6 +101,19 @@ def test_recordings_are_aligned_and_read_again(workspace, rank):
     assert "kept_calls" in workspace.tranalyze("replay", "job.db").stdout
 
 
+def test_calls_are_found_by_id_among_many_chunks(workspace, rank):
+    merged = merge(workspace, *(rank(number, steps=60000) for number in range(3)),
+                   "--max-fanout", "30")
+    kept = CALLS.format("kept_calls")
+    looked_up = CALLS.format("all_calls WHERE id IN (SELECT id FROM kept_calls WHERE depth < 2)")
+    assert report(workspace, "sql", looked_up, "job.db") == [
+        row for row in report(workspace, "sql", kept, "job.db") if row["depth"] < 2]
+    totals = "SELECT name, {} AS calls, sum(self_ns) AS self_ns FROM {} GROUP BY name"
+    assert [tuple(row.values()) for row in report(
+        workspace, "sql", totals.format("count(*)", "all_calls"), "job.db")] == merged.rows(
+            totals.format("calls", "function_stats"))
+
+
 def test_calls_that_were_open_before_a_trace_began(workspace):
     for number in 1, 2:
         workspace.write(f"{number}.txt", f"0 1 enter a\n{number} 1 leave a\n9 1 leave outer\n")
