@@ -4,6 +4,7 @@
 
 #include "analyzer/advise/gcc_names.h"
 #include "analyzer/report/terminal.h"
+#include "analyzer/store/merged_source.h"
 #include "analyzer/symbols/symbol_table.h"
 #include "formats/source.h"
 #include "formats/text.h"
@@ -63,7 +64,24 @@ static void add_module_targets(const struct module *module, GArray *targets, GHa
     symbol_table_free(table);
 }
 
-static bool load_targets(struct advice *advice, const char *trace_path, GArray *targets,
+struct gathering {
+    GArray *targets;
+    GHashTable *known, *modules;
+};
+
+static void add_trace_targets(struct source *trace, const struct record_move *move G_GNUC_UNUSED,
+                              void *data)
+{
+    const struct gathering *gathering = data;
+    for (uint32_t id = 1; id < trace->catalog->modules->len; id++) {
+        const struct module *module = catalog_module(trace->catalog, id);
+        if (module->symbols_source &&
+            g_hash_table_add(gathering->modules, g_memdup2(&module->identity, sizeof(uint64_t))))
+            add_module_targets(module, gathering->targets, gathering->known);
+    }
+}
+
+static bool load_targets(struct advice *advice, const struct report *report, GArray *targets,
                          GError **error)
 {
     g_autoptr(GHashTable) known = g_hash_table_new(g_str_hash, g_str_equal);
@@ -74,13 +92,15 @@ static bool load_targets(struct advice *advice, const char *trace_path, GArray *
         if (target.name)
             g_hash_table_add(known, target.name);
     }
-    if (!trace_path)
+    if (!report->trace_path)
         return true;
     g_autoptr(Catalog) catalog = catalog_new();
-    g_autoptr(Source) source = source_open(trace_path, catalog, error);
-    for (uint32_t id = 1; source && id < catalog->modules->len; id++)
-        add_module_targets(catalog_module(catalog, id), targets, known);
-    return source;
+    g_autoptr(Source) source =
+        merged_source_open(report->database, report->trace_path, catalog, error);
+    g_autoptr(GHashTable) modules =
+        g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
+    struct gathering gathering = {targets, known, modules};
+    return source && merged_source_visit(source, add_trace_targets, &gathering, error);
 }
 
 static bool is_hit(const struct target *target, struct word word)
@@ -209,13 +229,13 @@ static void add_flag(GString *flags, const char *flag, GPtrArray *words)
     }
 }
 
-char *gcc_flags_choose(struct advice *advice, const char *trace_path, GError **error)
+char *gcc_flags_choose(struct advice *advice, const struct report *report, GError **error)
 {
     g_autoptr(GArray) targets = g_array_new(FALSE, FALSE, sizeof(struct target));
     g_autoptr(GPtrArray) function_words = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GPtrArray) file_words = g_ptr_array_new_with_free_func(g_free);
     g_array_set_clear_func(targets, clear_target);
-    if (!load_targets(advice, trace_path, targets, error))
+    if (!load_targets(advice, report, targets, error))
         return NULL;
 
     struct choice choice = {targets, function_words, file_words};
@@ -228,7 +248,7 @@ char *gcc_flags_choose(struct advice *advice, const char *trace_path, GError **e
                 steps[step](&choice, target);
         }
     }
-    if (!trace_path && function_words->len)
+    if (!report->trace_path && function_words->len)
         terminal_warn("the trace is gone, so functions that did not run were not checked");
 
     GString *flags = g_string_new(NULL);

@@ -5,7 +5,7 @@
 #include "analyzer/advise/advice.h"
 
 /* Sets `removed_by` to gcc's words, and returns the flags, which may be empty. Tells on stderr
- * what else they remove, and what they cannot. `trace_path` is NULL if the trace is gone. */
-char *gcc_flags_choose(struct advice *advice, const char *trace_path, GError **error);
+ * what else they remove, and what they cannot. */
+char *gcc_flags_choose(struct advice *advice, const struct report *report, GError **error);
 
 #endif

@@ -1,6 +1,5 @@
 /* tranalyze advise: which functions distort the run by being traced? */
 #include "analyzer/cli/command.h"
-#include "analyzer/store/meta.h"
 
 #include "analyzer/advise/gcc_flags.h"
 #include "analyzer/advise/skip_list.h"
@@ -36,8 +35,7 @@ static int run(const struct command *command, int argc, char **argv, GError **er
     g_autofree char *flags = NULL;
     if (!wants_flags)
         skip_list_choose(&advice);
-    else if (!(flags = gcc_flags_choose(
-                   &advice, meta_is_merged(report.database) ? NULL : report.trace_path, error)))
+    else if (!(flags = gcc_flags_choose(&advice, &report, error)))
         return 0;
 
     if (report.format != TABLE_TEXT)

@@ -132,6 +132,16 @@ def test_flags_name_what_else_goes_and_spare_what_matters(workspace):
     assert calls_of(workspace.analyze()) == {"main": 1, "get": 500000, "widget_draw": 1}
 
 
+def test_flags_for_a_merged_job_know_what_never_ran(workspace):
+    workspace.write("app.c", C_PROGRAM)
+    program = workspace.compile("app.c")
+    for rank in "01":
+        workspace.trace(program, env={"PMI_RANK": rank})
+    workspace.tranalyze("trace.0.bin", "trace.1.bin", "-o", "job.db")
+    advice = workspace.tranalyze("advise", "--flags", "job.db")
+    assert "'put' also removes put_rarely; and put_never (did not run)" in advice.stderr
+
+
 @pytest.mark.parametrize("level", ["-O0", "-O2"])
 def test_flags_work_for_cxx_through_a_shell(workspace, level):
     workspace.write("app.cc", CXX_PROGRAM)
