@@ -46,6 +46,16 @@ def test_probes_need_no_instrumented_function(workspace, compiler, mode, name):
     assert [again.rows(query) for query in TABLES] == [database.rows(query) for query in TABLES]
 
 
+@pytest.mark.parametrize("compiler, mode", [("gcc", "preload"), ("clang", "preload"),
+                                            ("gcc", "static")])
+def test_position_dependent_code_finds_the_runtime(workspace, compiler, mode):
+    program = workspace.compile(SUBJECTS / "probes.c", compiler, "plain",
+                                ["-O2", "-fno-pie", "-no-pie"], workspace.link_flags(mode))
+    workspace.run(program)
+    workspace.trace(program, mode=mode)
+    assert workspace.analyze().value("SELECT count FROM probe_totals WHERE name = 'round'") == 60000
+
+
 def test_runs_without_the_runtime(workspace):
     workspace.run(build_uninstrumented(workspace))
     assert not (workspace / "trace.bin").exists()

@@ -12,14 +12,31 @@ extern "C" {
 #endif
 
 #define TRACE_FUNCTION_ __attribute__((weak, visibility("default")))
-#define TRACE_CALL_(function, ...) (function ? function(__VA_ARGS__) : (void)0)
+
+/* In position-dependent code the linker would settle a missing function as null for good, and a
+ * preloaded runtime would never be called. */
+#if defined __x86_64__ && defined __LP64__ && !defined __PIC__
+#define TRACE_FIND_(function) \
+    __extension__({ \
+        __typeof__(&function) trace_found_; \
+        __asm__(".weak " #function "\n\tmov {" #function \
+                "@GOTPCREL(%%rip), %0|%0, [rip + " #function "@GOTPCREL]}" \
+                : "=r"(trace_found_)); \
+        trace_found_; \
+    })
+#else
+#define TRACE_FIND_(function) (function)
+#endif
+
+#define TRACE_CALL_(function, ...) \
+    (TRACE_FIND_(function) ? TRACE_FIND_(function)(__VA_ARGS__) : (void)0)
 
 /* Start and stop recording in the whole process, at any depth. They do not nest. With
  * LIBTRACE_PAUSED=1 or `record --paused`, nothing is recorded before the first start. */
 TRACE_FUNCTION_ void trace_start(void);
-#define trace_start() (trace_start ? trace_start() : (void)0)
+#define trace_start() (TRACE_FIND_(trace_start) ? TRACE_FIND_(trace_start)() : (void)0)
 TRACE_FUNCTION_ void trace_stop(void);
-#define trace_stop() (trace_stop ? trace_stop() : (void)0)
+#define trace_stop() (TRACE_FIND_(trace_stop) ? TRACE_FIND_(trace_stop)() : (void)0)
 
 /* Put a thread among those that are recorded, or take it out, whatever LIBTRACE_THREADS says.
  * `tid` is what gettid() gives, or 0 for the caller. They take no lock. */
@@ -31,7 +48,8 @@ TRACE_FUNCTION_ void trace_thread_remove(pid_t tid);
 /* Copies what the trace holds now to a file that can be analyzed. Returns 0, or -1 and sets errno;
  * without the runtime, only -1. A file that is not a trace is never replaced. */
 TRACE_FUNCTION_ int trace_snapshot(const char *path);
-#define trace_snapshot(path) __extension__({ trace_snapshot ? trace_snapshot(path) : -1; })
+#define trace_snapshot(path) \
+    __extension__({ TRACE_FIND_(trace_snapshot) ? TRACE_FIND_(trace_snapshot)(path) : -1; })
 
 /* Call just before a hand-written context switch, in the function that makes it. Any address
  * that stays the same for a fiber's life names it; one not seen before starts a new tree.
