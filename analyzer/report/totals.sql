@@ -34,15 +34,13 @@ WITH timed AS (
          net(self_ns, overhead_ns) AS self_ns,
          CASE WHEN module_id IS NOT NULL THEN module_id WHEN label IS NULL THEN -1 ELSE -2 END AS part
   FROM function_stats AS stats JOIN functions ON id = function_id),
-gaps AS (
-  SELECT thread_id, sum(gap_ns) AS gap_ns FROM kept_calls WHERE parent_id IS NULL GROUP BY 1),
 parts AS MATERIALIZED (
   SELECT part, sum(calls) AS calls, sum(self_ns) AS self_ns,
          unresolved(sum(raw_ns), sum(overhead_ns)) AS unresolved
   FROM timed GROUP BY part
   UNION ALL
   SELECT -3, NULL, ifnull(sum(max(0, life_ns - raw_ns - ifnull(gap_ns, 0))), 0), 0
-  FROM lives LEFT JOIN gaps ON thread_id = id WHERE kind = 'thread'),
+  FROM lives LEFT JOIN thread_gaps ON thread_id = id WHERE kind = 'thread'),
 placed AS (
   SELECT *, row_number() OVER earlier AS place, sum(self_ns) OVER earlier - self_ns AS before_ns,
          (SELECT sum(self_ns) FROM parts) AS whole_ns,
@@ -66,11 +64,12 @@ WHERE rank <= :rows OR :rows = 0
 ORDER BY place, rank;
 
 -- Threads that lived long enough for their CPU time to mean something, and mostly waited.
--- That of a thread which SIGKILL cut off may be long out of date.
+-- That of a thread which SIGKILL cut off may be long out of date. Gaps are in no reported time.
 -- query: waiting
-SELECT count(*), ifnull(name, tid), 100.0 * cpu_ns / (end_ns - start_ns), max(end_ns - start_ns)
-FROM threads
-WHERE kind = 'thread' AND end_ns - start_ns >= 10e6 AND 2 * cpu_ns < end_ns - start_ns
+SELECT count(*), ifnull(name, tid), 100.0 * cpu_ns / life_ns, max(life_ns)
+FROM (SELECT threads.*, end_ns - start_ns - ifnull(gap_ns, 0) AS life_ns
+      FROM threads LEFT JOIN thread_gaps ON thread_id = id)
+WHERE kind = 'thread' AND life_ns >= 10e6 AND 2 * cpu_ns < life_ns
   AND id IN (SELECT thread_id FROM thread_function_stats)
   AND (id NOT IN (SELECT thread_id FROM open_frames) OR EXISTS (
     SELECT 1 FROM processes WHERE processes.id = process_id

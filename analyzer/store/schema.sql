@@ -277,6 +277,12 @@ CREATE TABLE thread_state_totals (
   preempted_ns INTEGER  -- ready to run, while the CPU was given to another
 );
 
+CREATE VIEW thread_gaps AS SELECT
+  -- The gaps within each thread's outermost kept calls.
+  thread_id,            -- whose gaps
+  sum(gap_ns) AS gap_ns -- their sum
+FROM kept_call_rows WHERE parent_id IS NULL GROUP BY thread_id;
+
 CREATE TABLE anomalies (
   -- All that was irregular, lost or left out.
   kind        TEXT,    -- underflow, unwound, unfinished, lost, damaged, no_symbols,

@@ -192,3 +192,10 @@ def test_time_off_the_cpu_is_exact_and_narrowed(workspace, options, expected):
     workspace.write("text.txt", TEXT)
     database = workspace.analyze(*options, trace="text.txt")
     assert dict(database.rows("SELECT name, off_cpu_ns FROM function_stats")) == expected
+
+
+@pytest.mark.parametrize("middle, waited", [("gap", False), ("mark no gap", True)])
+def test_the_tracers_pauses_are_not_called_waiting(workspace, middle, waited):
+    workspace.write("text.txt", f"thread 1 cpu_ns={30 * MS}\n0 1 enter main\n"
+                    f"{20 * MS} 1 {middle}\n{90 * MS} 1 resume\n{100 * MS} 1 leave main\n")
+    assert ("under half its life" in workspace.tranalyze("top", "text.txt").stdout) == waited
