@@ -193,6 +193,7 @@ const char *anomaly_kind_name(enum anomaly_kind kind)
         [ANOMALY_FANOUT_CAP] = "fanout_cap", [ANOMALY_CALL_CAP] = "call_cap",
         [ANOMALY_NODE_CAP] = "node_cap",     [ANOMALY_UNMATCHED_PROBE] = "unmatched_probe",
         [ANOMALY_UNMEASURED] = "unmeasured", [ANOMALY_SPAN_CAP] = "span_cap",
+        [ANOMALY_LOST_NOTES] = "lost_notes",
     };
     return names[kind];
 }

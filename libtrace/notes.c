@@ -81,6 +81,12 @@ ALWAYS_INLINE void put_with_offset(struct draft *draft, enum trace_note kind, ui
     *size = (uint8_t)(draft->at - size - 1);
 }
 
+static void miss(const struct recorder *recorder, enum trace_note kind)
+{
+    if (!recorder->quiet && kind != TRACE_NOTE_READING)
+        __atomic_add_fetch(&process.output.header->lost_notes, 1, __ATOMIC_RELAXED);
+}
+
 static void record_slowly(enum trace_note kind, const char *label, int64_t value)
 {
     struct draft draft;
@@ -88,7 +94,7 @@ static void record_slowly(enum trace_note kind, const char *label, int64_t value
         uint32_t offset = *hint_for(draft.recorder, label);
         bool is_put = true;
         if (draft.losing)
-            process_count_lost(!draft.recorder->quiet);
+            miss(draft.recorder, kind);
         else if (stands_at(&draft, label, offset))
             put_with_offset(&draft, kind, offset, value, draft_ticks(&draft));
         else

@@ -53,7 +53,8 @@ static size_t print_anomalies(const struct catalog *catalog, bool has_printed_pl
         const struct anomaly *anomaly = catalog->anomalies->pdata[i];
         bool is_damage = anomaly->kind == ANOMALY_DAMAGED;
         damaged += is_damage;
-        if (is_damage ? !anomaly->thread && has_printed_places : anomaly->kind != ANOMALY_LOST)
+        if (is_damage ? !anomaly->thread && has_printed_places
+                      : anomaly->kind != ANOMALY_LOST && anomaly->kind != ANOMALY_LOST_NOTES)
             continue;
         if (anomaly->thread && catalog_thread(catalog, anomaly->thread)->tid != UNKNOWN)
             printf("thread %" PRId64 ", ", catalog_thread(catalog, anomaly->thread)->tid);

@@ -44,5 +44,6 @@ ORDER BY weight DESC, lines.name, thread_id, counter;
 
 -- query: remarks
 SELECT sum(count), detail FROM anomalies
-WHERE kind = 'unmatched_probe' OR detail LIKE 'the probe %' OR detail LIKE '% is not measured: %'
+WHERE kind IN ('unmatched_probe', 'lost_notes') OR detail LIKE 'the probe %'
+   OR detail LIKE '% is not measured: %'
 GROUP BY detail ORDER BY kind != 'unmeasured', 1 DESC;

@@ -37,7 +37,8 @@ ORDER BY max(depth) DESC;
 -- The gravest kinds first. A kind with many different details shows its first few.
 -- query: anomalies
 SELECT * FROM (
-  SELECT kind IN ('lost', 'damaged') AS is_grave, total(count), coalesce(detail, kind, ''),
+  SELECT kind IN ('lost', 'lost_notes', 'damaged') AS is_grave, total(count),
+         coalesce(detail, kind, ''),
          kind IN ('unwound', 'unfinished') OR kind LIKE '%cap' AS is_routine,
          row_number() OVER (PARTITION BY kind ORDER BY total(count) DESC, detail) AS place,
          count(*) OVER (PARTITION BY kind), kind

@@ -286,7 +286,7 @@ FROM kept_call_rows WHERE parent_id IS NULL GROUP BY thread_id;
 CREATE TABLE anomalies (
   -- All that was irregular, lost or left out.
   kind        TEXT,    -- underflow, unwound, unfinished, lost, damaged, no_symbols,
-                       -- unmatched_probe, unmeasured, span_cap,
+                       -- lost_notes, unmatched_probe, unmeasured, span_cap,
                        -- partial, sampled, late_ticks, depth_cap, fanout_cap, call_cap or node_cap
   thread_id   INTEGER REFERENCES threads, -- NULL if it is no one thread's
   count       INTEGER, -- how many

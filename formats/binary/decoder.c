@@ -288,7 +288,7 @@ static void close_chunk(struct decoder *decoder)
         note(decoder, ANOMALY_DAMAGED, (uint64_t)decoder->skipped_calls,
              "calls after damage were skipped, as the stack that they were made on is unknown");
     if (head->lost_calls > 0) {
-        g_autofree char *detail = layout_describe_loss(head->lost_errno);
+        g_autofree char *detail = layout_describe_loss("calls", head->lost_errno);
         note(decoder, ANOMALY_LOST, head->lost_calls, detail);
     }
     if (head->lost_calls > 0 || decoder->entry->copy == CHUNK_CUT_OFF)

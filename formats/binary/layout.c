@@ -326,10 +326,10 @@ uint32_t layout_module(struct layout *layout, uint64_t number)
     return module->id;
 }
 
-char *layout_describe_loss(uint32_t error_number)
+char *layout_describe_loss(const char *what, uint32_t error_number)
 {
     const char *cause = trace_loss_text(error_number);
-    return g_strdup_printf("calls were not recorded, as the trace could not be written (%s)",
+    return g_strdup_printf("%s were not recorded, as the trace could not be written (%s)", what,
                            cause ? cause : g_strerror((int)error_number));
 }
 

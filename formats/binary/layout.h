@@ -40,7 +40,7 @@ void layout_clear(struct layout *layout);
 uint32_t layout_module(struct layout *layout, uint64_t number);
 
 /* The detail of a `lost` anomaly, for the caller to free. */
-char *layout_describe_loss(uint32_t error_number);
+char *layout_describe_loss(const char *what, uint32_t error_number);
 
 /* Says in the catalog how and when an image ended, given the time of its last record. */
 void layout_end_image(const struct layout *layout, const struct image *image, int64_t last_ns);

@@ -204,6 +204,15 @@ static void close_image(struct reader *reader)
     reader->image++;
 }
 
+static void note_loss(const struct reader *reader, enum anomaly_kind kind, const char *what,
+                      uint64_t count)
+{
+    if (count == 0)
+        return;
+    g_autofree char *detail = layout_describe_loss(what, reader->index.file.header.lost_errno);
+    catalog_note(reader->source.catalog, kind, 0, (int64_t)MIN(count, INT64_MAX), UNKNOWN, detail);
+}
+
 static void note_faults_of_file(const struct reader *reader)
 {
     const struct trace_header *header = &reader->index.file.header;
@@ -216,11 +225,8 @@ static void note_faults_of_file(const struct reader *reader)
     }
     if (reader->index.file.header_is_sound)
         omissions_note(&reader->index, catalog);
-    if (header->lost_calls > 0) {
-        g_autofree char *detail = layout_describe_loss(header->lost_errno);
-        catalog_note(catalog, ANOMALY_LOST, 0, (int64_t)MIN(header->lost_calls, INT64_MAX), UNKNOWN,
-                     detail);
-    }
+    note_loss(reader, ANOMALY_LOST, "calls", header->lost_calls);
+    note_loss(reader, ANOMALY_LOST_NOTES, "marks, values, counts and probes", header->lost_notes);
 }
 
 /* False at the end of the trace. */

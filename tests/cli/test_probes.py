@@ -143,3 +143,24 @@ def test_a_bad_line_is_named(workspace, line, problem):
     workspace.write("text.txt", f"0 1 enter main\n5 1 {line}\n")
     message = workspace.tranalyze("text.txt", status=1).stderr
     assert "line 2" in message and problem in message
+
+
+FLOOD = """
+#include <tranalyze/trace.h>
+__attribute__((noinline)) static void step(int i) { trace_value("step", i); }
+int main(void)
+{
+    TRACE_SCOPE("whole");
+    for (int i = 0; i < 500000; i++)
+        step(i);
+}
+"""
+
+
+def test_lost_notes_are_not_lost_calls(workspace):
+    workspace.tranalyze("record", "--max-size=1M", workspace.compile(workspace.write("a.c", FLOOD)))
+    database = workspace.analyze()
+    anomalies = database.anomalies()
+    assert database.calls()["step"] + anomalies["lost"] == 500000
+    assert database.value("SELECT count(*) FROM marks") + anomalies["lost_notes"] == 500001
+    assert "probes were not recorded" in workspace.tranalyze("probes").stdout
