@@ -4,6 +4,7 @@
 #include "libtrace/cost.h"
 #include "libtrace/draft.h"
 #include "libtrace/modules.h"
+#include "libtrace/notes.h"
 #include "libtrace/thread.h"
 #include "libtrace/ticks.h"
 
@@ -195,6 +196,9 @@ void chunk_state_stack(struct recorder *recorder)
             return;
         state_frame(recorder, &recorder->frames[first + i]);
     }
+    renew_if_full(recorder);
+    if (recorder->state == RECORDER_OPEN)
+        notes_put_missed(recorder);
     /* So that the statement is not made again for the sake of the room that it took. */
     renew_if_full(recorder);
     if (recorder->state != RECORDER_OPEN)

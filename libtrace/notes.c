@@ -83,6 +83,13 @@ ALWAYS_INLINE void put_with_offset(struct draft *draft, enum trace_note kind, ui
 
 static void miss(const struct recorder *recorder, enum trace_note kind)
 {
+    struct call_stack *stack = recorder->stack;
+    if (kind == TRACE_NOTE_PROBE_BEGIN)
+        stack->missed_begins++;
+    else if (kind == TRACE_NOTE_PROBE_END && stack->missed_begins)
+        stack->missed_begins--;
+    else if (kind == TRACE_NOTE_PROBE_END)
+        stack->missed_ends++;
     if (!recorder->quiet && kind != TRACE_NOTE_READING)
         __atomic_add_fetch(&process.output.header->lost_notes, 1, __ATOMIC_RELAXED);
 }
@@ -93,9 +100,13 @@ static void record_slowly(enum trace_note kind, const char *label, int64_t value
     while (process_start() == PROCESS_RECORDING && events_open(&draft)) {
         uint32_t offset = *hint_for(draft.recorder, label);
         bool is_put = true;
-        if (draft.losing)
+        if (draft.losing) {
+            /* Never redone, which would count it twice. */
             miss(draft.recorder, kind);
-        else if (stands_at(&draft, label, offset))
+            draft_close(&draft);
+            return;
+        }
+        if (stands_at(&draft, label, offset))
             put_with_offset(&draft, kind, offset, value, draft_ticks(&draft));
         else
             is_put = put_with_label(&draft, kind, label, value, draft_ticks(&draft));
@@ -134,6 +145,20 @@ ALWAYS_INLINE void record(enum trace_note kind, const char *label, int64_t value
 void notes_record(enum trace_note kind, const char *label, int64_t value)
 {
     record(kind, label, value);
+}
+
+void notes_put_missed(struct recorder *recorder)
+{
+    struct call_stack *stack = recorder->stack;
+    struct draft draft;
+    draft_begin(&draft, recorder);
+    if (stack->missed_ends)
+        put_with_label(&draft, TRACE_NOTE_MISSED, TRACE_MISSED_LABEL, -(int64_t)stack->missed_ends,
+                       0);
+    if (stack->missed_begins)
+        put_with_label(&draft, TRACE_NOTE_MISSED, TRACE_MISSED_LABEL, stack->missed_begins, 0);
+    draft_commit(&draft);
+    stack->missed_ends = stack->missed_begins = 0;
 }
 
 static const char *why_unmeasured(long error)

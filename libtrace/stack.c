@@ -33,6 +33,7 @@ void stack_rename(struct call_stack *stack, uint64_t id, uint32_t image, uint64_
     stack->turn = 0;
     stack->finished = false;
     stack->must_state = true;
+    stack->missed_ends = stack->missed_begins = 0;
     for (uint32_t i = 0; i < stack->depth; i++) {
         stack->frames[i].call_id = 0;
         stack->frames[i].start_ticks = ticks;

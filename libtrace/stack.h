@@ -74,6 +74,8 @@ struct call_stack {
     bool must_state;       /* the trace lacks some of its changes */
     uint64_t stated_chunk; /* the last chunk to state it */
     uint64_t stated_bytes; /* how much its thread had written by then */
+    /* Since the trace last heard: probes that it knows and that ended, and new ones still open. */
+    uint32_t missed_ends, missed_begins;
 };
 
 /* Makes room for more than `depth` frames. The old array stays mapped, since an interrupted

@@ -26,8 +26,10 @@ struct probe_sums {
     struct catalog *catalog;
     struct spans *spans;
     uint32_t thread;
-    GHashTable *probes;   /* by name */
-    struct probe outside; /* takes the counts made while none is open */
+    GHashTable *probes; /* by name */
+    /* Takes the counts made while none is open, and stands for each whose begin was missed. */
+    struct probe outside;
+    bool lacks_begins; /* more may be open, beneath those that are known */
     GArray *open;
     /* struct counter: those of each open probe's begin, and then those for the next note. */
     GArray *readings;
@@ -134,6 +136,10 @@ static void end_innermost(struct probe_sums *sums, const struct stack *stack, gu
 {
     const struct open_probe *open = innermost(sums);
     struct probe *probe = open->probe;
+    if (probe == &sums->outside) {
+        sums->open->len--;
+        return;
+    }
     int64_t busy_ns = stretch_busy_ns(open->stretch, stack, at_ns);
     probe->count++;
     probe->min_ns = MIN(probe->min_ns, busy_ns);
@@ -147,16 +153,40 @@ static void end_innermost(struct probe_sums *sums, const struct stack *stack, gu
     sums->open->len--;
 }
 
+static void cut_innermost(struct probe_sums *sums, const struct stack *stack, guint first_reading,
+                          enum anomaly_kind kind, const char *problem, int64_t at_ns)
+{
+    if (innermost(sums)->probe != &sums->outside)
+        note_anomaly(sums, kind, innermost(sums)->probe->name, problem, at_ns);
+    end_innermost(sums, stack, first_reading, at_ns);
+}
+
+static void take_missed(struct probe_sums *sums, const struct stack *stack, int64_t count,
+                        int64_t at_ns)
+{
+    sums->lacks_begins |= count == 0;
+    for (int64_t left = count ? count : INT64_MIN; left < 0 && sums->open->len; left++)
+        cut_innermost(sums, stack, sums->readings->len, ANOMALY_UNFINISHED,
+                      "was open when the recording broke off, and counts until then", at_ns);
+    struct open_probe open = {.probe = &sums->outside, .first_reading = first_new_reading(sums)};
+    g_array_set_size(sums->readings, open.first_reading);
+    for (; count > 0 && sums->open->len < MOST_OPEN_PROBES; count--)
+        g_array_append_val(sums->open, open);
+}
+
 static void end(struct probe_sums *sums, const struct stack *stack, const char *name, int64_t at_ns)
 {
     guint first = first_new_reading(sums);
     const struct probe *probe = g_hash_table_lookup(sums->probes, name);
-    if (probe && probe->open) {
-        while (innermost(sums)->probe != probe) {
-            note_anomaly(sums, ANOMALY_UNMATCHED_PROBE, innermost(sums)->probe->name,
-                         "was still open when one around it ended, and counts until then", at_ns);
-            end_innermost(sums, stack, first, at_ns);
-        }
+    if (sums->open->len ? innermost(sums)->probe == &sums->outside : sums->lacks_begins) {
+        note_anomaly(sums, ANOMALY_UNMEASURED, name,
+                     "began at a time that the trace does not hold, and that interval is left out",
+                     at_ns);
+        sums->open->len -= sums->open->len > 0;
+    } else if (probe && probe->open) {
+        while (innermost(sums)->probe != probe)
+            cut_innermost(sums, stack, first, ANOMALY_UNMATCHED_PROBE,
+                          "was still open when one around it ended, and counts until then", at_ns);
         end_innermost(sums, stack, first, at_ns);
     } else {
         note_anomaly(sums, ANOMALY_UNMATCHED_PROBE, name,
@@ -172,6 +202,8 @@ void probe_sums_take(struct probe_sums *sums, const struct stack *stack, const s
         begin(sums, stack, note->label, at_ns);
     } else if (note->kind == TRACE_NOTE_PROBE_END) {
         end(sums, stack, note->label, at_ns);
+    } else if (note->kind == TRACE_NOTE_MISSED) {
+        take_missed(sums, stack, note->value, at_ns);
     } else if (note->kind == TRACE_NOTE_COUNT) {
         add(sums, sums->open->len ? innermost(sums)->probe : &sums->outside, note->label,
             (uint64_t)note->value);
@@ -183,11 +215,9 @@ void probe_sums_take(struct probe_sums *sums, const struct stack *stack, const s
 
 void probe_sums_close(struct probe_sums *sums, const struct stack *stack, int64_t at_ns)
 {
-    while (sums->open->len) {
-        note_anomaly(sums, ANOMALY_UNFINISHED, innermost(sums)->probe->name,
-                     "was still open at the end, and counts until then", at_ns);
-        end_innermost(sums, stack, sums->readings->len, at_ns);
-    }
+    while (sums->open->len)
+        cut_innermost(sums, stack, sums->readings->len, ANOMALY_UNFINISHED,
+                      "was still open at the end, and counts until then", at_ns);
 }
 
 static void store_counters(const struct probe_sums *sums, const struct probe *probe,

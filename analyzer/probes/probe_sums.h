@@ -9,7 +9,7 @@
 struct probe_sums;
 
 struct probe_sums *probe_sums_new(struct catalog *catalog, struct spans *spans, uint32_t thread);
-/* A probe's begin or end, a count or a reading. */
+/* A probe's begin or end, a count, a reading, or word of missed probes. */
 void probe_sums_take(struct probe_sums *sums, const struct stack *stack, const struct note *note,
                      int64_t at_ns);
 /* Ends the probes that are still open. */

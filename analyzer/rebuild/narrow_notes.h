@@ -8,6 +8,7 @@
 /* Starts as all zero. */
 struct narrow_notes {
     enum trace_state state;
+    bool lacks_begins; /* of an unknown number of probes */
     GArray *probes;
     GArray *readings; /* struct note: held until it is known whether their probe passes */
 };

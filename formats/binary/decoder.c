@@ -390,8 +390,10 @@ void decoder_take_lane(struct decoder *decoder, struct lane *lane)
     decoder->lane = lane;
     /* Two cores' clocks may differ a little, and time never goes back on a stack. */
     decoder->run.ticks = MAX(decoder->run.ticks, MIN(lane->ticks, decoder->run.scale.max_ticks));
-    if (decoder->joins_midway || lane->next_turn != decoder->turn)
+    if (decoder->joins_midway || lane->next_turn != decoder->turn) {
         lane->is_known = false;
+        lane->lacks_notes = true;
+    }
     lane->next_turn = decoder->turn + 1;
     if (lane->thread->start_ns == UNKNOWN)
         lane->thread->start_ns = now_ns(decoder);

@@ -12,6 +12,7 @@ struct lane {
     uint64_t ticks;     /* of its last event */
     bool is_known;      /* the machine has its true stack; records are skipped until it does */
     bool has_ended;
+    bool lacks_notes; /* some were not read, which no event has said yet */
 };
 
 /* No one step makes more events than this. */

@@ -466,9 +466,14 @@ enum trace_note {
     TRACE_NOTE_VALUE,
     TRACE_NOTE_COUNT,   /* adds to the innermost open probe */
     TRACE_NOTE_READING, /* of a running counter, for the next begin or end of a probe */
-    TRACE_NOTE_STATE,   /* only in events: a TRACE_ESCAPE_STATE */
+    /* So many probes began unrecorded and are open; if negative, so many open ones ended. 0: any
+     * may have. */
+    TRACE_NOTE_MISSED,
+    TRACE_NOTE_STATE, /* only in events: a TRACE_ESCAPE_STATE */
     TRACE_NOTE_KINDS,
 };
+
+#define TRACE_MISSED_LABEL "probes"
 
 /* The name of the value that a lock's frame gets if it finds the lock taken. */
 #define TRACE_LOCK_HOLDER "held by tid"

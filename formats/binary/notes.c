@@ -24,9 +24,16 @@ void notes_read(struct decoder *decoder, struct cursor *payload)
         cursor_take(&label, offset);
     }
     payload->failed = label.failed || !memchr(label.at, '\0', cursor_left(&label));
-    if (!payload->failed)
-        emit(decoder, (struct note){(enum trace_note)kind, (const char *)label.at,
-                                    (int64_t)(zigzag >> 1 ^ -(zigzag & 1))});
+    if (payload->failed)
+        return;
+    bool is_of_probe =
+        kind != TRACE_NOTE_MARK && kind != TRACE_NOTE_VALUE && kind != TRACE_NOTE_UNMEASURED;
+    if (is_of_probe && decoder->lane->is_known && decoder->lane->lacks_notes) {
+        emit(decoder, (struct note){TRACE_NOTE_MISSED, TRACE_MISSED_LABEL, 0});
+        decoder->lane->lacks_notes = false;
+    }
+    emit(decoder, (struct note){(enum trace_note)kind, (const char *)label.at,
+                                (int64_t)(zigzag >> 1 ^ -(zigzag & 1))});
 }
 
 void notes_emit_state(struct decoder *decoder, enum trace_state state)

@@ -21,6 +21,7 @@ const char *const text_keywords[TEXT_KEYWORD_COUNT] = {
     [TEXT_NOTE + TRACE_NOTE_VALUE] = "value",
     [TEXT_NOTE + TRACE_NOTE_COUNT] = "count",
     [TEXT_NOTE + TRACE_NOTE_READING] = "reading",
+    [TEXT_NOTE + TRACE_NOTE_MISSED] = "missed",
     [TEXT_NOTE + TRACE_NOTE_STATE] = "state",
 };
 

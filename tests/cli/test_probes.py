@@ -164,3 +164,40 @@ def test_lost_notes_are_not_lost_calls(workspace):
     assert database.calls()["step"] + anomalies["lost"] == 500000
     assert database.value("SELECT count(*) FROM marks") + anomalies["lost_notes"] == 500001
     assert "probes were not recorded" in workspace.tranalyze("probes").stdout
+
+
+def test_a_begin_that_the_ring_overwrote_is_not_the_programs_fault(workspace):
+    workspace.tranalyze("record", "--ring=1M", workspace.compile(workspace.write("a.c", FLOOD)))
+    assert "unmatched_probe" not in workspace.analyze().anomalies()
+    assert "'whole' began at a time that the trace does not" in workspace.tranalyze("probes").stdout
+
+
+PAUSES = """
+#include <tranalyze/trace.h>
+int main(void)
+{
+    TRACE_SCOPE("whole");
+    trace_probe_begin("job");
+    trace_stop();
+    trace_probe_end("job");
+    { TRACE_SCOPE("unseen"); }
+    trace_probe_begin("late");
+    trace_start();
+    trace_count("of late", 1);
+    trace_probe_end("late");
+    trace_count("of whole", 2);
+    { TRACE_SCOPE("job"); }
+}
+"""
+
+
+@pytest.mark.parametrize("options", [[], ["--under=main"], ["--from=1ns"]])
+def test_probes_begin_and_end_during_a_pause(workspace, options):
+    workspace.trace(workspace.compile(workspace.write("a.c", PAUSES)))
+    workspace.write("text.txt", workspace.tranalyze("dump").stdout)
+    for trace in "trace.bin", "text.txt":
+        database = workspace.analyze(*options, trace=trace)
+        assert database.rows("SELECT name, depth FROM probe_spans ORDER BY start_ns, depth") == [
+            ("whole", 0), ("job", 1), ("job", 1)]
+        assert counters(database) == {(None, "of late"): 1, ("whole", "of whole"): 2}
+        assert "unmatched_probe" not in database.anomalies()
