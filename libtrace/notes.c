@@ -101,9 +101,10 @@ static void record_slowly(enum trace_note kind, const char *label, int64_t value
         uint32_t offset = *hint_for(draft.recorder, label);
         bool is_put = true;
         if (draft.losing) {
-            /* Never redone, which would count it twice. */
+            /* A recorder that a signal handler took over seems to be losing too. */
+            if (!draft_close(&draft))
+                continue;
             miss(draft.recorder, kind);
-            draft_close(&draft);
             return;
         }
         if (stands_at(&draft, label, offset))
