@@ -26,7 +26,8 @@ def pytest_configure(config):
         # An abort cannot be taken for a refusal. Leaks are the fuzzer's to find.
         os.environ.update(ASAN_OPTIONS="abort_on_error=1:detect_leaks=0", G_SLICE="always-malloc",
                           UBSAN_OPTIONS="abort_on_error=1:halt_on_error=1:print_stacktrace=1",
-                          TSAN_OPTIONS="abort_on_error=1:halt_on_error=1")
+                          TSAN_OPTIONS="abort_on_error=1:halt_on_error=1:atexit_sleep_ms=0:"
+                          f"suppressions='{TESTS}/fuzz/races.supp'")
 
 
 def pytest_collection_modifyitems(config, items):

@@ -11,6 +11,8 @@
 
 /* No file is this long, so sums of such sizes cannot overflow. */
 #define MAX_BODY_BYTES ((uint64_t)1 << 56)
+/* A block of zstd holds at most 128 KB, and takes at least 4 bytes. */
+#define ZSTD_MOST_RATIO ((uint64_t)ZSTD_BLOCKSIZE_MAX / 4)
 
 bool block_file_read(const struct block_file *file, uint64_t offset, void *buffer,
                      size_t size_bytes)
@@ -144,7 +146,8 @@ GBytes *block_read_body(const struct block_file *file, const struct block *block
     size_t frame_bytes = 0;
     const void *frame = g_bytes_get_data(stored, &frame_bytes);
     unsigned long long size_bytes = ZSTD_getFrameContentSize(frame, frame_bytes);
-    g_autofree char *body = size_bytes <= UINT32_MAX ? g_try_malloc(size_bytes + 1) : NULL;
+    bool is_possible = size_bytes <= MIN(UINT32_MAX, frame_bytes * ZSTD_MOST_RATIO);
+    g_autofree char *body = is_possible ? g_try_malloc(size_bytes + 1) : NULL;
     if (!body || ZSTD_decompress(body, size_bytes, frame, frame_bytes) != size_bytes)
         return NULL;
     body[size_bytes] = '\0';

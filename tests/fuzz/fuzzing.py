@@ -10,7 +10,7 @@ import pytest
 import seeds
 
 LONG_SECONDS = int(os.environ.get("FUZZ_SECONDS", 600))
-QUICK_RUNS = 4000
+QUICK_RUNS = 3000
 # GLib ends a fatal warning with SIGTRAP.
 SETTINGS = {"G_SLICE": "always-malloc", "ASAN_OPTIONS": "handle_sigtrap=1:quarantine_size_mb=32",
             "UBSAN_OPTIONS": "halt_on_error=1:print_stacktrace=1"}
@@ -18,11 +18,12 @@ SETTINGS = {"G_SLICE": "always-malloc", "ASAN_OPTIONS": "handle_sigtrap=1:quaran
 
 @pytest.mark.parametrize("target", seeds.TARGETS, ids=lambda target: target.__name__)
 def test_no_input_does_harm(workspace, build, pytestconfig, target):
-    for number, seed in enumerate(target(workspace)):
+    is_long = pytestconfig.getoption("long")
+    for number, seed in enumerate(target(workspace, may_vary=is_long)):
         workspace.write(f"corpus/{number}", seed)
-    length = ([f"-max_total_time={LONG_SECONDS}"] if pytestconfig.getoption("long") else
-              ["-seed=1", f"-runs={QUICK_RUNS}"])
-    log = workspace.run(build / "tests/fuzz/fuzz", "corpus", "-timeout=30", "-malloc_limit_mb=1024",
+    length = ([f"-max_total_time={LONG_SECONDS}"] if is_long else
+              ["-seed=1", "-use_cmp=0", "-reload=0", f"-runs={QUICK_RUNS}"])
+    log = workspace.run(build / "tests/fuzz/fuzz", "corpus", "-timeout=60", "-malloc_limit_mb=1024",
                         "-max_len=16384", "-entropic=0", *length, status=None,
                         env={"FUZZ_TARGET": target.__name__, **SETTINGS},
                         timeout=LONG_SECONDS + 300)

@@ -19,6 +19,9 @@ def started(command, limits=None, **options):
     def set_limits():
         for kind, value in {**LIMITS, **(limits or {})}.items():
             resource.setrlimit(kind, (value, resource.getrlimit(kind)[1]))
+        # A suite run in the background or under nohup ignores these.
+        for number in (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT):
+            signal.signal(number, signal.SIG_DFL)
 
     options = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE,
                "encoding": "utf-8", "errors": "surrogateescape", **options}

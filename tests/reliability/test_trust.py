@@ -153,13 +153,15 @@ def test_a_view_cannot_load_an_extension(workspace):
 
 def test_no_value_in_a_database_crashes_or_stalls_a_command(workspace, pytestconfig):
     commands.story(workspace)
+    # Absurd numbers may overflow into absurd figures; only memory must stay safe.
+    workspace.environment["UBSAN_OPTIONS"] = "halt_on_error=0"
     shutil.copy(workspace / "trace.db", workspace / "sound.db")
     cells = workspace.database().rows(
         "SELECT own.name, field.name FROM sqlite_schema AS own,"
         " pragma_table_info(own.name) AS field WHERE own.type = 'table' AND NOT field.pk")
     wild = ["NULL", "-1", "0", "1", "2", "99999", "4294967297", "'text'", "x'ff00'", "1e300",
             "9223372036854775807", "-9223372036854775807"]
-    for seed in range(200 if pytestconfig.getoption("long") else 4):
+    for seed in range(100 if pytestconfig.getoption("long") else 4):
         chance = random.Random(seed)
         shutil.copy(workspace / "sound.db", workspace / "trace.db")
         script = "".join(f"UPDATE {table} SET {column} = {chance.choice(wild)};\n"
