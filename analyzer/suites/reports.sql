@@ -93,13 +93,14 @@ SELECT name, file, line, (SELECT path FROM modules WHERE id = module_id) AS modu
        sum(calls) AS calls_outside_tests, place(file, line) AS shown_place,
        nullif(sum(calls), 0) AS shown_calls
 FROM known
+WHERE ifnull(module, '') NOT GLOB '*/libtrace-libcalls.so'
 GROUP BY ifnull(file, module_id), line, name
 HAVING NOT max(is_reached) AND NOT is_hidden(module_id, name, file)
 ORDER BY file, line, name;
 
 -- query: unlisted
 SELECT path FROM modules
-WHERE id IN (SELECT module_id FROM functions WHERE NOT is_system AND file IS NULL)
+WHERE id IN (SELECT module_id FROM functions WHERE NOT is_system)
   AND id NOT IN (SELECT module_id FROM instrumented_functions);
 
 -- query: chosen_names

@@ -1,6 +1,7 @@
 """Each framework's tests are found, and each owns what it should and no more."""
 import json
 import re
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -67,6 +68,50 @@ def test_a_narrowed_merge_keeps_every_framework(workspace):
     whole, narrowed = ([test["name"] for test in table(workspace, "both.db", *options)]
                        for options in ([], ["--skip", "work"]))
     assert whole == narrowed and len(whole) == 4 + len(CMOCKA)
+
+
+def test_a_packed_trace_says_that_it_lacks_what_never_ran(workspace):
+    trace_cmocka(workspace)
+    workspace.tranalyze("pack", "-o", "packed.trz")
+    text = workspace.tranalyze("tests", "--unreached").stdout
+    assert "never_run" in text and "missing" not in text
+    (workspace / "program").unlink()
+    assert "never ran are missing" in workspace.tranalyze("tests", "--unreached",
+                                                          "packed.trz").stdout
+
+
+def test_the_runtime_s_libcalls_are_not_unreached_code(workspace):
+    program = workspace.compile(HERE / "with_cmocka.c", mode="preload", link=["-lcmocka"])
+    workspace.tranalyze("record", "--libcalls", "--", program)
+    assert {row["module"] for row in table(workspace, "--unreached")} == {str(program)}
+
+
+def test_a_merge_keeps_each_test_s_own_chain(workspace):
+    program = workspace.compile(HERE / "with_cmocka.c", link=["-lcmocka"])
+    for rank in "01":
+        workspace.trace(program, env={"PMI_RANK": rank})
+    parts = [workspace.analyze(trace=f"trace.{rank}.bin") for rank in "01"]
+    workspace.tranalyze("trace.1.bin", "trace.0.db", "-o", "job.db")
+    merged = workspace.database("job.db")
+    owned = """SELECT suite, tests.name, duration_ns, tid, runners.pid, body.name, ran.name, phase,
+                      calls, total_ns
+               FROM test_functions JOIN tests ON tests.id = test_id
+               JOIN threads ON threads.id = thread_id
+               JOIN processes AS runners ON runners.id = runner_id
+               JOIN functions AS body ON body.id = tests.function_id
+               JOIN functions AS ran ON ran.id = test_functions.function_id"""
+    common = """SELECT pid, name, calls FROM test_common_parts JOIN test_paths USING (part_id)
+                JOIN processes ON processes.id = runner_id
+                JOIN functions ON functions.id = function_id"""
+    for query in owned, common:
+        assert Counter(merged.rows(query)) == Counter(
+            parts[0].rows(query) + parts[1].rows(query)) != Counter()
+    for name in "instrumented_functions", "source_spans":
+        query = f"SELECT * FROM {name}"
+        assert Counter(merged.rows(query)) == Counter(set(parts[0].rows(query))) != Counter()
+    assert merged.rows("PRAGMA foreign_key_check") == [] and chains(merged) == CMOCKA
+    assert merged.value("SELECT min(start_ns) FROM tests WHERE id > 7") > merged.value(
+        "SELECT max(end_ns) FROM processes WHERE rank = 0")
 
 
 def test_cmocka_with_the_static_runtime(workspace):
