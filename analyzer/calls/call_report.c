@@ -61,6 +61,8 @@ char *call_report_thread(const struct catalog *catalog, int64_t id)
                                thread->name);
     if (catalog->processes->len > 2 && process->pid != UNKNOWN)
         g_string_append_printf(text, " of process %" PRId64, process->pid);
+    if (catalog->processes->len > 2 && process->rank != UNKNOWN)
+        g_string_append_printf(text, " of rank %" PRId64, process->rank);
     return g_string_free(text, FALSE);
 }
 

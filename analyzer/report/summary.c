@@ -55,7 +55,10 @@ static void print_ending(sqlite3_stmt *row, bool is_growing)
     g_autofree char *command = text_inert(query_text(row, 0) ? query_text(row, 0) : "The program");
     g_autofree char *shortened = text_shortened(command, COMMAND_WIDTH);
     g_autoptr(GString) line = g_string_new(shortened);
-    if (pid != UNKNOWN)
+    int64_t rank = query_integer(row, 10);
+    if (pid != UNKNOWN && rank != UNKNOWN)
+        g_string_append_printf(line, " (rank %jd, pid %jd)", (intmax_t)rank, (intmax_t)pid);
+    else if (pid != UNKNOWN)
         g_string_append_printf(line, " (pid %jd)", (intmax_t)pid);
 
     const char *signal_name = signal == (int)signal ? sigabbrev_np((int)signal) : NULL;

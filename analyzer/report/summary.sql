@@ -11,7 +11,8 @@ SELECT (SELECT ifnull(sum(calls), 0) FROM function_stats),
 -- The first process, and any that a signal ended or that failed; those first.
 -- query: endings
 SELECT command, pid, exit_code, signal, signal_thread_id, end_ns - start_ns, ended_by_exec,
-       count(*) OVER (), id, EXISTS (SELECT 1 FROM anomalies WHERE detail GLOB 'this is a snapshot*')
+       count(*) OVER (), id, EXISTS (SELECT 1 FROM anomalies WHERE detail GLOB 'this is a snapshot*'),
+       rank
 FROM processes
 WHERE signal IS NOT NULL OR exit_code <> 0
    OR id = (SELECT id FROM processes ORDER BY ended_by_exec, parent_id IS NOT NULL, start_ns LIMIT 1)

@@ -7,6 +7,7 @@
 bool totals_print_threads(const struct report *report, GError **error)
 {
     static const struct table_column columns[] = {
+        {"rank", "rank", .kind = COLUMN_EXACT},
         {"shown_pid", "pid", .kind = COLUMN_EXACT},
         {"tid", "tid", .kind = COLUMN_EXACT},
         {"shown_name", "name", .kind = COLUMN_TEXT},

@@ -20,7 +20,7 @@ SELECT lives.id, process_id, pid, tid, lives.name, kind, lives.start_ns, lives.e
        calls, net(raw_ns, overhead_ns) AS total_ns, overhead_ns,
        unresolved(raw_ns, overhead_ns) AS unresolved,
        (SELECT name FROM functions WHERE id = hottest_id) AS hottest, blocked_ns, preempted_ns,
-       iif((SELECT count(*) FROM processes) > 1, pid, NULL) AS shown_pid,
+       rank, iif((SELECT count(*) FROM processes) > 1, pid, NULL) AS shown_pid,
        iif(kind = 'fiber', trim(ifnull(lives.name, '') || ' (fiber)'), lives.name) AS shown_name
 FROM lives LEFT JOIN processes ON processes.id = process_id
 LEFT JOIN thread_state_totals ON thread_id = lives.id
