@@ -169,6 +169,12 @@ UPDATE main.function_stats SET name = (SELECT name FROM main.functions WHERE id 
 
 DELETE FROM main.probe_spans WHERE rowid NOT IN (
   SELECT rowid FROM main.probe_spans ORDER BY duration_ns DESC LIMIT (SELECT max_calls FROM step));
+CREATE TEMP TABLE dropped_spans AS SELECT changes() AS count;
+INSERT INTO main.anomalies SELECT 'span_cap', NULL, count, NULL, NULL FROM dropped_spans WHERE count;
+UPDATE main.anomalies
+SET detail = printf('intervals of probes are not in probe_spans, which holds the longest %d of all '
+                    || 'traces (--max-calls); the totals count them', (SELECT max_calls FROM step))
+WHERE kind = 'span_cap' AND (SELECT count FROM dropped_spans);
 
 -- What is no one thread's is said once.
 CREATE TEMP TABLE general_anomalies AS

@@ -122,6 +122,57 @@ def test_calls_that_were_open_before_a_trace_began(workspace):
         workspace, "sql", CALLS.format("kept_calls"), "job.db")
 
 
+def noted_rank(workspace, number, spans=1):
+    """It begins `number` microseconds after rank 0, and its thread's name is that number."""
+    lines = ["0 enter main", "0 state running", f"5 value {number} size", "6 mark ready"]
+    for at_ns in range(10, 10 + 20 * spans, 20):
+        lines += [f"{at_ns} probe load", f"{at_ns} count 3 bytes",
+                  f"{at_ns + 10 + number} endprobe load"]
+    lines += ["500 state blocked", f"{600 + number} state running", "900 leave main"]
+    workspace.write(f"{number}.txt", f"trace realtime_ns={10**18 + 1000 * number}\n"
+                    f"process 1 rank={number}\nthread 1 process=1 name={number}\n"
+                    + "".join(line.replace(" ", " 1 ", 1) + "\n" for line in lines))
+    return f"{number}.txt"
+
+
+def test_marks_probes_and_states_follow_their_threads(workspace):
+    files = [noted_rank(workspace, number) for number in (1, 0)]
+    merged = merge(workspace, *files)
+    narrowed = merge(workspace, *files, "--depth", "5", output="narrowed.db")
+    expected = {
+        "at_ns, label, value FROM marks": [
+            (0, 5, "size", 0), (0, 6, "ready", None),
+            (1, 1005, "size", 1), (1, 1006, "ready", None)],
+        "count, total_ns FROM probes": [(0, 1, 10), (1, 1, 11)],
+        "probe, counter, value FROM probe_counters": [
+            (0, "load", "bytes", 3), (1, "load", "bytes", 3)],
+        "t.start_ns, duration_ns FROM probe_spans": [(0, 10, 10), (1, 1010, 11)],
+        "t.start_ns, duration_ns, state FROM thread_states": [
+            (0, 0, 500, "running"), (0, 500, 100, "blocked"), (0, 600, 300, "running"),
+            (1, 1000, 500, "running"), (1, 1500, 101, "blocked"), (1, 1601, 299, "running")],
+        "running_ns, blocked_ns FROM thread_state_totals": [(0, 800, 100), (1, 799, 101)]}
+    for database in merged, narrowed:
+        for query, rows in expected.items():
+            assert database.rows(f"SELECT rank, {query} AS t JOIN threads ON threads.id = thread_id"
+                                 " JOIN processes ON processes.id = process_id "
+                                 "ORDER BY 1, 2") == rows
+        assert database.rows("SELECT off_cpu_ns FROM function_stats") == [(201,)]
+
+
+def test_spans_that_a_merge_leaves_out_are_counted(workspace):
+    merged = merge(workspace, *(noted_rank(workspace, number, spans=8) for number in range(3)),
+                   "--max-calls", "6")
+    assert merged.rows("SELECT duration_ns FROM probe_spans") == [(12,)] * 6
+    assert merged.anomalies() == {"span_cap": 18}
+
+
+def test_reports_name_the_rank(workspace, rank):
+    summary = workspace.tranalyze(rank(0), rank(7), "-o", "job.db").stdout
+    assert "(rank 0, pid " in summary
+    assert " of rank 7" in workspace.tranalyze("replay", "job.db").stdout
+    assert [row["rank"] for row in report(workspace, "threads", "job.db")] == [0, 7]
+
+
 @pytest.mark.parametrize("cap, limit, measure", [
     ("calls", 50, "SELECT count(*) FROM kept_calls"),
     ("nodes", 6, "SELECT count(*) FROM call_tree"),
