@@ -103,8 +103,9 @@ static int by_interest(gconstpointer left_bystander, gconstpointer right_bystand
            (left->path->total_ns > right->path->total_ns);
 }
 
+/* Adds the holder alone, or all the others. */
 static void find_bystanders(GArray *bystanders, const GArray *paths, int64_t duration_ns,
-                            uint32_t holder)
+                            uint32_t holder, bool wants_holder)
 {
     g_autoptr(GHashTable) places = g_hash_table_new(hash_path, paths_equal);
     const struct path *all = &g_array_index(paths, struct path, 0);
@@ -113,15 +114,13 @@ static void find_bystanders(GArray *bystanders, const GArray *paths, int64_t dur
         const struct path *root = &all[i];
         for (; i < paths->len && all[i].thread == root->thread; i++)
             root = !all[i].parent && all[i].total_ns > root->total_ns ? &all[i] : root;
-        if (root->total_ns == 0)
+        if (root->total_ns == 0 || (root->thread == holder) != wants_holder)
             continue;
-        struct bystander bystander = {.path = main_path(root), .threads = 1};
+        struct bystander bystander = {
+            .path = main_path(root), .threads = 1, .is_holder = wants_holder};
         bystander.has_moved = bystander.path->total_ns < duration_ns;
         guint place = GPOINTER_TO_UINT(g_hash_table_lookup(places, bystander.path));
-        bystander.is_holder = root->thread == holder;
-        if (bystander.is_holder) {
-            g_array_append_val(bystanders, bystander);
-        } else if (place) {
+        if (place) {
             g_array_index(bystanders, struct bystander, place - 1).threads++;
         } else {
             g_array_append_val(bystanders, bystander);
@@ -147,6 +146,20 @@ static uint32_t find_holder(const struct catalog *catalog, const struct call *ca
     return holder;
 }
 
+/* What the holder did before and after the wait says nothing about the lock. */
+static void place_holder(struct explanation *explanation, const struct trace_input *input,
+                         const struct call *call, GError **error)
+{
+    const struct circumstances *found = &explanation->circumstances;
+    struct call wait = *call;
+    wait.start_ns = found->wait_start_ns;
+    wait.duration_ns = found->wait_ns + found->wait_gap_ns;
+    explanation->paths_beside_wait = call_paths_beside(input, &wait, error);
+    if (explanation->paths_beside_wait)
+        find_bystanders(explanation->bystanders, explanation->paths_beside_wait, wait.duration_ns,
+                        explanation->holder, true);
+}
+
 bool explanation_find(struct explanation *explanation, const struct trace_input *input,
                       const struct correction *correction, const struct call *call,
                       const GArray *usual, GError **error)
@@ -166,7 +179,9 @@ bool explanation_find(struct explanation *explanation, const struct trace_input 
         explanation->paths_beside = call_paths_beside(input, call, error);
     if (explanation->paths_beside)
         find_bystanders(explanation->bystanders, explanation->paths_beside, call->duration_ns,
-                        explanation->holder);
+                        explanation->holder, false);
+    if (explanation->holder && !*error)
+        place_holder(explanation, input, call, error);
     return !*error;
 }
 
@@ -177,4 +192,5 @@ void explanation_clear(struct explanation *explanation)
     g_clear_pointer(&explanation->bystanders, g_array_unref);
     g_clear_pointer(&explanation->paths_within, g_array_unref);
     g_clear_pointer(&explanation->paths_beside, g_array_unref);
+    g_clear_pointer(&explanation->paths_beside_wait, g_array_unref);
 }

@@ -27,7 +27,7 @@ typedef struct explanation {
     GArray *bystanders; /* the likeliest to matter first */
     struct circumstances circumstances;
     uint32_t holder; /* the thread whose lock made up a good part of the time, or 0 */
-    GArray *paths_within, *paths_beside;
+    GArray *paths_within, *paths_beside, *paths_beside_wait;
 } Explanation;
 
 /* `usual` is from call_paths_within for the median call. With NULL, all time is extra. */

@@ -64,7 +64,7 @@ static void note(struct sink *sink, struct stack *stack, const struct note *note
     }
 }
 
-static void leave(struct sink *sink, struct stack *stack G_GNUC_UNUSED, struct frame *frame,
+static void leave(struct sink *sink, struct stack *stack, struct frame *frame,
                   struct frame *parent G_GNUC_UNUSED, int64_t busy_ns,
                   enum ended ended G_GNUC_UNUSED)
 {
@@ -73,7 +73,9 @@ static void leave(struct sink *sink, struct stack *stack G_GNUC_UNUSED, struct f
     if (frame->id != listener->waiting_call || busy_ns <= found->wait_ns)
         return;
     found->holder_tid = listener->holder_tid;
+    found->wait_start_ns = frame->start_ns;
     found->wait_ns = busy_ns;
+    found->wait_gap_ns = frame_gap_ns(stack, frame);
     found->wait_function = catalog_site(listener->catalog, frame->site)->function;
 }
 

@@ -13,7 +13,7 @@ typedef struct circumstances {
     int64_t state_ns[TRACE_STATES]; /* gaps aside */
     /* Of its longest wait for a mutex that was taken. */
     int64_t holder_tid; /* 0 if there was none */
-    int64_t wait_ns;
+    int64_t wait_start_ns, wait_ns, wait_gap_ns;
     uint32_t wait_function;
 } Circumstances;
 

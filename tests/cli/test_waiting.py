@@ -199,3 +199,27 @@ def test_the_tracers_pauses_are_not_called_waiting(workspace, middle, waited):
     workspace.write("text.txt", f"thread 1 cpu_ns={30 * MS}\n0 1 enter main\n"
                     f"{20 * MS} 1 {middle}\n{90 * MS} 1 resume\n{100 * MS} 1 leave main\n")
     assert ("under half its life" in workspace.tranalyze("top", "text.txt").stdout) == waited
+
+
+SHORT_WAIT = """thread 1 tid=1
+thread 2 tid=2
+0 1 enter handle
+0 2 enter compactor
+10 2 enter merge
+100 1 enter pthread_mutex_lock
+101 1 value 2 held by tid
+4000 2 leave merge
+4001 2 enter nap
+4002 1 leave pthread_mutex_lock
+4003 1 enter render
+10000 1 leave render
+10001 1 leave handle
+10002 2 leave nap
+10003 2 leave compactor
+"""
+
+
+def test_the_holder_is_placed_during_the_wait(workspace):
+    workspace.write("text.txt", SHORT_WAIT)
+    assert "held the lock, and was in compactor > merge\n" in workspace.tranalyze(
+        "slow", "handle", "text.txt").stdout
