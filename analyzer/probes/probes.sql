@@ -22,9 +22,14 @@ WITH sums AS (
   UNION ALL
   SELECT NULL, iif(:by_thread, thread_id, NULL), count(DISTINCT thread_id), NULL, NULL, NULL, NULL
   FROM probe_counters WHERE probe IS NULL GROUP BY 2),
-counters AS MATERIALIZED (
-  SELECT probe, iif(:by_thread, thread_id, NULL) AS thread_id, counter, sum(value) AS value
+-- Summed in halves, to wrap as a thread's own sum does; SQLite would fail the whole report.
+halves AS (
+  SELECT probe, iif(:by_thread, thread_id, NULL) AS thread_id, counter,
+         sum(value >> 32) AS high, sum(value & 0xffffffff) AS low
   FROM probe_counters GROUP BY 1, 2, 3),
+counters AS MATERIALIZED (
+  SELECT probe, thread_id, counter, ((high + (low >> 32)) << 32) | (low & 0xffffffff) AS value
+  FROM halves),
 lines AS (
   SELECT *, NULL AS counter, NULL AS value, total_ns AS weight, count AS intervals FROM sums
   UNION ALL

@@ -201,3 +201,10 @@ def test_probes_begin_and_end_during_a_pause(workspace, options):
             ("whole", 0), ("job", 1), ("job", 1)]
         assert counters(database) == {(None, "of late"): 1, ("whole", "of whole"): 2}
         assert "unmatched_probe" not in database.anomalies()
+
+
+@pytest.mark.parametrize("amount, total", [(2**63 - 1, -2), (-5, -10), (2**32 - 1, 2**33 - 2)])
+def test_a_counter_is_summed_over_threads_in_64_bits(workspace, amount, total):
+    workspace.write("text.txt", f"0 1 count {amount} x\n0 2 count {amount} x\n")
+    rows = json.loads(workspace.tranalyze("probes", "--json", "text.txt").stdout)
+    assert rows[1]["value"] == total
