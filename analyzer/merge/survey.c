@@ -10,6 +10,8 @@
 
 /* Less than a launcher takes to start a job, and more than its hosts' clocks should differ. */
 #define LEAST_PAUSE_BETWEEN_JOBS_NS 50000000
+/* No rank of one job begins so long after all that began before it have ended. */
+#define LEAST_SILENCE_BETWEEN_JOBS_NS 2000000000
 
 #define COMPARE(left, right) (((left) > (right)) - ((left) < (right)))
 
@@ -135,24 +137,60 @@ static bool check_narrowing(const GPtrArray *parts, GError **error)
     return true;
 }
 
-/* A smaller job overwrites the traces of the lowest ranks, and leaves the others. */
+static int compare_starts(const void *left_item, const void *right_item)
+{
+    const struct part *left = *(void *const *)left_item, *right = *(void *const *)right_item;
+    return COMPARE(left->start_realtime_ns, right->start_realtime_ns);
+}
+
+/* From the end of one to the start of the other. */
+static int64_t pause_between_ns(const struct part *earlier, const struct part *later)
+{
+    return later->start_realtime_ns - earlier->start_realtime_ns - earlier->length_ns;
+}
+
+/* The first to begin after the last silence. `ranked` is in the order of their starts. */
+static const struct part *first_of_last_job(const GPtrArray *ranked)
+{
+    const struct part *first = ranked->pdata[0], *last_to_end = first;
+    for (guint i = 1; i < ranked->len; i++) {
+        const struct part *part = ranked->pdata[i];
+        int64_t pause_ns = pause_between_ns(last_to_end, part);
+        if (pause_ns > LEAST_SILENCE_BETWEEN_JOBS_NS)
+            first = part;
+        if (pause_ns + part->length_ns > 0)
+            last_to_end = part;
+    }
+    return first;
+}
+
+/* A smaller job overwrites the traces of the lowest ranks, and leaves the others. A rank that
+ * failed leaves its earlier file too, and that may be the lowest. */
 static void name_leftovers(const GPtrArray *parts)
 {
+    g_autoptr(GPtrArray) ranked = g_ptr_array_new();
     const struct part *lowest = NULL;
     for (guint i = 0; i < parts->len; i++) {
-        const struct part *part = parts->pdata[i];
-        if (part->rank != UNKNOWN && (!lowest || lowest->rank == part->rank))
-            lowest = part;
-    }
-    for (guint i = 0; lowest && lowest->start_realtime_ns > 0 && i < parts->len; i++) {
-        const struct part *part = parts->pdata[i];
+        struct part *part = parts->pdata[i];
         if (part->rank == UNKNOWN || part->start_realtime_ns <= 0)
             continue;
-        int64_t pause_ns = lowest->start_realtime_ns - part->start_realtime_ns - part->length_ns;
+        g_ptr_array_add(ranked, part);
+        if (!lowest || lowest->rank == part->rank)
+            lowest = part;
+    }
+    if (!lowest)
+        return;
+    g_ptr_array_sort(ranked, compare_starts);
+    const struct part *first = first_of_last_job(ranked);
+    const struct part *current =
+        first->start_realtime_ns > lowest->start_realtime_ns ? first : lowest;
+    for (guint i = 0; i < ranked->len; i++) {
+        const struct part *part = ranked->pdata[i];
+        int64_t pause_ns = pause_between_ns(part, current);
         if (pause_ns > LEAST_PAUSE_BETWEEN_JOBS_NS)
             terminal_warn("%s: it ended %s before %s began, so it seems left over from an earlier "
                           "job; if so, merge again without it",
-                          part->name, text_duration(pause_ns).text, lowest->name);
+                          part->name, text_duration(pause_ns).text, current->name);
     }
 }
 

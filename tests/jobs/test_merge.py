@@ -220,6 +220,19 @@ def test_a_leftover_is_named(workspace, rank):
     assert line.startswith(f"tranalyze: {old}: ") and "earlier job" in line
 
 
+@pytest.mark.parametrize("lives, old", [
+    ([(0, 1), (60, 61), (60, 61)], ["0.txt"]),
+    ([(0, 1), (60, 61), (0, 1)], ["0.txt", "2.txt"]),
+    ([(0, 1), (0, 61), (5, 6), (60, 61)], [])], ids=["lowest", "two", "bridged"])
+def test_the_lowest_rank_may_be_the_leftover(workspace, lives, old):
+    for number, (start_s, end_s) in enumerate(lives):
+        workspace.write(f"{number}.txt", f"trace realtime_ns={10**18 + start_s * 10**9}\n"
+                        f"process 1 rank={number}\nthread 1 process=1\n"
+                        f"0 1 enter main\n{(end_s - start_s) * 10**9} 1 leave main\n")
+    run = workspace.tranalyze(*(f"{number}.txt" for number in range(len(lives))), "-o", "job.db")
+    assert re.findall(r"(\S+): it ended .* earlier job", run.stderr) == old
+
+
 def test_a_merge_is_not_overwritten_by_accident(workspace, rank):
     files = [rank(0), rank(1)]
     workspace.tranalyze(*files)
