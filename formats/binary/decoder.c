@@ -291,7 +291,8 @@ static void close_chunk(struct decoder *decoder)
         g_autofree char *detail = layout_describe_loss("calls", head->lost_errno);
         note(decoder, ANOMALY_LOST, head->lost_calls, detail);
     }
-    if (head->lost_calls > 0 || decoder->entry->copy == CHUNK_CUT_OFF)
+    bool lost_notes = head->lost_errno && decoder->layout->index->file.header.lost_notes > 0;
+    if (head->lost_calls > 0 || lost_notes || decoder->entry->copy == CHUNK_CUT_OFF)
         lose_track(decoder);
     decoder->layout->source->done_bytes += decoder->chunk.size_bytes;
     decoder->skipped_calls = 0;

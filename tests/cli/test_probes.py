@@ -208,3 +208,12 @@ def test_a_counter_is_summed_over_threads_in_64_bits(workspace, amount, total):
     workspace.write("text.txt", f"0 1 count {amount} x\n0 2 count {amount} x\n")
     rows = json.loads(workspace.tranalyze("probes", "--json", "text.txt").stdout)
     assert rows[1]["value"] == total
+
+
+def test_a_probe_takes_none_of_the_time_after_the_trace_is_full(workspace):
+    source = workspace.write("a.c", FLOOD.replace("step(i)", 'trace_mark("m")'))
+    workspace.tranalyze("record", "--max-size=1M", workspace.compile(source))
+    database = workspace.analyze()
+    assert "lost" not in database.anomalies()
+    assert database.value("SELECT total_ns FROM probes") <= \
+        database.value("SELECT max(at_ns) FROM marks")
