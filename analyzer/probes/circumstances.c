@@ -7,6 +7,7 @@
 #include "formats/text.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 enum {
     MOST_MARKS = 8
@@ -14,7 +15,7 @@ enum {
 
 struct listener {
     struct sink sink;
-    const struct catalog *catalog;
+    const struct trace_input *input;
     int64_t thread_id;
     struct circumstances *found;
     GPtrArray *marks;
@@ -72,11 +73,15 @@ static void leave(struct sink *sink, struct stack *stack, struct frame *frame,
     struct circumstances *found = listener->found;
     if (frame->id != listener->waiting_call || busy_ns <= found->wait_ns)
         return;
+    uint32_t function = catalog_site(listener->input->catalog, frame->site)->function;
+    /* If the lock's own frame is hidden, its value lands in a caller, whose time is no wait. */
+    if (!strstr(trace_input_function(listener->input, function)->name, "pthread_mutex_"))
+        return;
     found->holder_tid = listener->holder_tid;
     found->wait_start_ns = frame->start_ns;
     found->wait_ns = busy_ns;
     found->wait_gap_ns = frame_gap_ns(stack, frame);
-    found->wait_function = catalog_site(listener->catalog, frame->site)->function;
+    found->wait_function = function;
 }
 
 static void closing(struct sink *sink, struct stack *stack, enum ended ended G_GNUC_UNUSED,
@@ -103,8 +108,7 @@ void circumstances_find(struct circumstances *found, const struct trace_input *i
     if (!query_next(has_notes, error) || !query_integer(has_notes, 0))
         return;
     g_autoptr(GPtrArray) marks = g_ptr_array_new_with_free_func(g_free);
-    struct listener listener = {
-        {&type}, input->catalog, call->thread_id, .found = found, .marks = marks};
+    struct listener listener = {{&type}, input, call->thread_id, .found = found, .marks = marks};
     struct narrowing narrowing = {.from_ns = call->start_ns,
                                   .to_ns = call_end_ns(call),
                                   .only_under = true,

@@ -223,3 +223,10 @@ def test_the_holder_is_placed_during_the_wait(workspace):
     workspace.write("text.txt", SHORT_WAIT)
     assert "held the lock, and was in compactor > merge\n" in workspace.tranalyze(
         "slow", "handle", "text.txt").stdout
+
+
+def test_a_hidden_lock_does_not_make_its_caller_a_wait(workspace):
+    workspace.write("text.txt", "".join(
+        line for line in SHORT_WAIT.splitlines(True) if "pthread" not in line))
+    text = workspace.tranalyze("slow", "handle", "text.txt").stdout
+    assert "render" in text and "waited" not in text
