@@ -13,6 +13,7 @@
 #include <unistd.h>
 
 #define DEFAULT_MAX_BYTES (UINT64_C(16) << 30)
+#define MOST_RING_BYTES (UINT64_C(1) << 40)
 
 /* An empty variable counts as unset. */
 static const char *variable(char *const *environment, const char *name)
@@ -161,6 +162,10 @@ static bool read_controls(struct settings *settings, char *const *environment, s
         !read_size(environment, SETTINGS_MAX_SIZE, "64K", &settings->max_bytes, problem) ||
         !read_size(environment, SETTINGS_RING, "1M", &settings->ring_bytes, problem))
         return false;
+    if (settings->ring_bytes > MOST_RING_BYTES) {
+        line_set(problem, SETTINGS_RING " must be at most 1T");
+        return false;
+    }
     if (settings->ring_bytes > settings->max_bytes) {
         line_set(problem, SETTINGS_RING " is larger than " SETTINGS_MAX_SIZE "; set only one");
         return false;

@@ -121,8 +121,8 @@ static long copy_all(struct work *work)
     if (error || !read_all(work->trace, header, sizeof *header, 0))
         return error ? error : -EIO;
     /* A ring's oldest chunks come first, since they are the next to be overwritten. */
-    uint64_t oldest = header->control.ring_offset > header->end_offset ? header->control.ring_offset
-                                                                       : header->end_offset;
+    uint64_t next = trace_ring_offset(header->control.ring_place);
+    uint64_t oldest = next > header->end_offset ? next : header->end_offset;
     error = copy_part(work, oldest, header->ring_bytes);
     if (!error)
         error = copy_part(work, TRACE_HEADER_BYTES, oldest);

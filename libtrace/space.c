@@ -45,16 +45,22 @@ static int64_t reserve_at_end(struct trace_header *header, uint64_t bytes, uint6
     return (int64_t)offset;
 }
 
-/* ---- The ring. Its floor rises in steps, as the end offset passes them. ---- */
-
-static uint64_t step_bytes(const struct trace_header *header)
-{
-    return header->ring_bytes / TRACE_RING_STEPS;
-}
+/* ---- The ring ---- */
 
 static uint64_t floor_step(const struct trace_header *header)
 {
-    return (__atomic_load_n(&header->end_offset, __ATOMIC_SEQ_CST) - 1) / step_bytes(header) + 1;
+    return trace_ring_step(header, __atomic_load_n(&header->end_offset, __ATOMIC_SEQ_CST));
+}
+
+static uint64_t ring_place(const struct trace_header *header)
+{
+    return __atomic_load_n(&header->control.ring_place, __ATOMIC_SEQ_CST);
+}
+
+/* So that a reader does not take what this leaves unreadable for damage. */
+static void note_tear(struct trace_header *header)
+{
+    __atomic_store_n(&header->control.torn_place, ring_place(header), __ATOMIC_SEQ_CST);
 }
 
 /* A write that began under a lower floor could land on what is put there now. One that takes
@@ -65,8 +71,10 @@ static void await_lower_writes(struct trace_header *header)
     for (uint64_t step = 0, floor = floor_step(header); step < floor; step++) {
         int32_t *writes = (int32_t *)&header->control.ring_writes[step];
         for (int waits = 0; __atomic_load_n(writes, __ATOMIC_SEQ_CST) > 0; waits++) {
-            if (waits == MOST_WAITS)
+            if (waits == MOST_WAITS) {
+                note_tear(header);
                 __atomic_store_n(writes, 0, __ATOMIC_SEQ_CST);
+            }
             KERNEL(nanosleep, &pause, NULL);
         }
     }
@@ -83,24 +91,49 @@ static uint64_t enter_ring(struct trace_header *header)
     }
 }
 
+static void note_size(struct trace_control *control, uint64_t bytes)
+{
+    uint64_t largest = __atomic_load_n(&control->largest_ring_block_bytes, __ATOMIC_RELAXED);
+    while (largest < bytes &&
+           !__atomic_compare_exchange_n(&control->largest_ring_block_bytes, &largest, bytes, true,
+                                        __ATOMIC_SEQ_CST, __ATOMIC_RELAXED))
+        continue;
+}
+
 static struct space reserve_in_ring(struct trace_header *header, uint64_t bytes)
 {
     struct trace_control *control = &header->control;
     if (bytes > header->ring_bytes / 2)
-        return (struct space){-TRACE_LOSS_RING, bytes, NULL};
+        return (struct space){.offset = -TRACE_LOSS_RING, .bytes = bytes};
+    note_size(control, bytes);
     uint64_t step = enter_ring(header);
-    uint64_t floor = step * step_bytes(header);
-    uint64_t found = __atomic_load_n(&control->ring_offset, __ATOMIC_RELAXED);
-    uint64_t offset;
-    do
-        offset = found < floor || found + bytes > header->ring_bytes ? floor : found;
-    while (!__atomic_compare_exchange_n(&control->ring_offset, &found, offset + bytes, true,
-                                        __ATOMIC_SEQ_CST, __ATOMIC_RELAXED));
-    if (offset < found) {
+    uint64_t floor = step * trace_ring_step_bytes(header);
+    uint64_t found = ring_place(header);
+    uint64_t place;
+    do {
+        uint64_t offset = trace_ring_offset(found);
+        place = found;
+        if (offset + bytes > header->ring_bytes)
+            place += floor - offset + (UINT64_C(1) << TRACE_RING_OFFSET_BITS);
+        else if (offset < floor)
+            place += floor - offset;
+    } while (!__atomic_compare_exchange_n(&control->ring_place, &found, place + bytes, true,
+                                          __ATOMIC_SEQ_CST, __ATOMIC_RELAXED));
+    if (trace_ring_laps(found, place)) {
+        control->lap_end_offset = trace_ring_offset(found);
         control->previous_lap_ticks = control->lap_ticks;
         control->lap_ticks = ticks_now(header->clock);
     }
-    return (struct space){(int64_t)offset, bytes, &control->ring_writes[step]};
+    return (struct space){(int64_t)trace_ring_offset(place), bytes, &control->ring_writes[step],
+                          place};
+}
+
+/* The others do not wait for a writer that is held up, and may come round to its place. */
+static bool was_overtaken(const struct trace_header *header, struct space space)
+{
+    uint64_t now = ring_place(header);
+    uint16_t laps = trace_ring_laps(space.ring_place, now);
+    return laps > 1 || (laps == 1 && trace_ring_offset(now) > (uint64_t)space.offset);
 }
 
 /* How far into a ring a block of this kind may stay for good. */
@@ -135,7 +168,7 @@ static struct space reserve(struct trace_header *header, enum trace_block_kind k
         return reserve_in_ring(header, bytes);
     if (offset >= 0 && header->ring_bytes)
         await_lower_writes(header);
-    return (struct space){offset, bytes, NULL};
+    return (struct space){.offset = offset, .bytes = bytes};
 }
 
 struct space space_reserve(struct trace_header *header, int descriptor, enum trace_block_kind kind,
@@ -143,7 +176,7 @@ struct space space_reserve(struct trace_header *header, int descriptor, enum tra
 {
     bool grows = !header->control.lap_ticks;
     if (grows && would_fill_disk(descriptor, bytes))
-        return (struct space){-TRACE_LOSS_DISK, bytes, NULL};
+        return (struct space){.offset = -TRACE_LOSS_DISK, .bytes = bytes};
     __atomic_add_fetch(&header->open_writes, 1, __ATOMIC_SEQ_CST);
     struct space space = reserve(header, kind, bytes);
     if (space.offset < 0 || space.ring_writes)
@@ -154,6 +187,8 @@ struct space space_reserve(struct trace_header *header, int descriptor, enum tra
 void space_finish(struct trace_header *header, struct space space, uint64_t written_bytes)
 {
     uint64_t end = (uint64_t)space.offset + space.bytes;
+    if (space.ring_writes && (written_bytes < space.bytes || was_overtaken(header, space)))
+        note_tear(header);
     if (space.ring_writes)
         __atomic_sub_fetch(space.ring_writes, 1, __ATOMIC_SEQ_CST);
     else if (written_bytes == space.bytes ||

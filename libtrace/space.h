@@ -11,6 +11,7 @@ struct space {
     int64_t offset; /* or minus an error number or an enum trace_loss */
     uint64_t bytes;
     uint32_t *ring_writes; /* what counts this write, if it is in the ring */
+    uint64_t ring_place;
 };
 
 struct space space_reserve(struct trace_header *header, int descriptor, enum trace_block_kind kind,

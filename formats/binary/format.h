@@ -77,6 +77,7 @@ static inline const char *trace_loss_text(uint64_t cause)
 
 enum {
     TRACE_RING_STEPS = 16,
+    TRACE_RING_OFFSET_BITS = 48,
     TRACE_THREAD_LIST_BYTES = 832,
 };
 
@@ -106,11 +107,13 @@ struct trace_control {
 
     uint64_t last_live;   /* the offset of the newest struct trace_live */
     uint64_t probed_live; /* where the search for an ownerless one goes on */
-    uint64_t ring_offset; /* where the next block goes in the ring */
+    uint64_t ring_place;  /* where the next block goes in the ring; see trace_ring_offset */
     uint64_t lap_ticks;   /* when the ring last came round, or 0 */
     uint64_t previous_lap_ticks;
     uint32_t ring_writes[TRACE_RING_STEPS]; /* in progress, by the floor that they saw */
-    uint64_t padding[3];
+    uint64_t lap_end_offset;                /* where the previous lap's last block ended */
+    uint64_t largest_ring_block_bytes;
+    uint64_t torn_place; /* ring_place after the last write that failed or came too late, or 0 */
     char thread_lists[2][TRACE_THREAD_LIST_BYTES];
 };
 
@@ -146,6 +149,29 @@ struct trace_header {
     /* Identities whose symbols are in the file, as an open-addressed set; 0 is empty. */
     uint64_t symbols_copied[TRACE_SYMBOL_SET_SIZE];
 };
+
+/* A place in a ring is an offset, under a count of laps that wraps around. */
+static inline uint64_t trace_ring_offset(uint64_t place)
+{
+    return place & ((UINT64_C(1) << TRACE_RING_OFFSET_BITS) - 1);
+}
+
+static inline uint16_t trace_ring_laps(uint64_t from_place, uint64_t to_place)
+{
+    return (uint16_t)((to_place >> TRACE_RING_OFFSET_BITS) -
+                      (from_place >> TRACE_RING_OFFSET_BITS));
+}
+
+/* A ring's floor rises in steps, as the end offset passes them. */
+static inline uint64_t trace_ring_step_bytes(const struct trace_header *header)
+{
+    return header->ring_bytes / TRACE_RING_STEPS;
+}
+
+static inline uint64_t trace_ring_step(const struct trace_header *header, uint64_t end_offset)
+{
+    return (end_offset - 1) / trace_ring_step_bytes(header) + 1;
+}
 
 /* ---- Blocks: the rest of the file. Each is this struct, a head, a body, and
  * zeros up to TRACE_BLOCK_ALIGNMENT. Readers skip kinds that they do not know

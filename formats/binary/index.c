@@ -1,6 +1,7 @@
 /* Lists a trace's blocks in one pass over their heads, and loads its chunks. */
 #include "formats/binary/index.h"
 
+#include "formats/binary/ring.h"
 #include "formats/binary/timing.h"
 #include "libtrace/snapshot.h"
 
@@ -186,19 +187,39 @@ static bool is_whole(const struct block_file *file, const struct block *block)
     return body;
 }
 
+/* A snapshot has holes wherever the writers passed the copy. */
+static void note_ring_hole(struct trace_index *index, uint32_t *open_writes, uint64_t offset,
+                           uint64_t end_offset)
+{
+    const struct trace_header *header = &index->file.header;
+    if (is_snapshot(&index->file) || !ring_should_hold(header, offset, end_offset))
+        return;
+    if (ring_is_torn(&header->control))
+        index->ring_is_torn = true;
+    else
+        note_unreadable(index, open_writes, offset, end_offset,
+                        "blocks that the ring had not let go cannot be read");
+}
+
 /* Between its blocks lie the remains of overwritten ones, and some that every lap has missed. */
 static void list_ring(struct trace_index *index, struct timing *timing, uint64_t offset)
 {
     const struct block_file *file = &index->file;
+    uint32_t open_writes = ring_open_writes(&file->header.control);
+    uint64_t hole_offset = offset;
+    /* Below the lowest floor the file is a hole, which in a large ring takes long to read. */
+    offset = MAX(offset, trace_ring_step_bytes(&file->header));
     for (struct block block; block_find(file, offset, &block);) {
         offset = block.offset + TRACE_BLOCK_ALIGNMENT;
         if (!is_whole(file, &block))
             continue;
-        offset = block_end_offset(&block);
+        note_ring_hole(index, &open_writes, hole_offset, block.offset);
+        hole_offset = offset = block_end_offset(&block);
         if (block.prefix.kind != TRACE_BLOCK_CHUNK ||
             block.head.chunk.pair.ticks >= file->header.control.previous_lap_ticks)
             add_block(index, timing, &block);
     }
+    note_ring_hole(index, &open_writes, hole_offset, file->header.ring_bytes);
 }
 
 static void list_blocks(struct trace_index *index, struct timing *timing)

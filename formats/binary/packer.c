@@ -140,13 +140,15 @@ static void *put_blocks(void *data)
     return NULL;
 }
 
-/* The header and each block with a sound head are copied with their faults. */
+/* The header and each block with a sound head are copied with their faults, but for a ring's. */
 static void put_damages(struct packer *packer)
 {
     for (guint i = 0; i < packer->damages->len; i++) {
         const struct damage *damage = &g_array_index(packer->damages, struct damage, i);
         struct block block;
-        bool is_copied = block_read(&packer->index->file, damage->offset, &block) &&
+        const struct trace_header *header = &packer->index->file.header;
+        bool is_in_ring = header->ring_bytes && damage->offset >= header->end_offset;
+        bool is_copied = !is_in_ring && block_read(&packer->index->file, damage->offset, &block) &&
                          block.prefix.kind != TRACE_BLOCK_LIVE &&
                          block.prefix.kind != TRACE_BLOCK_DAMAGE;
         struct trace_block prefix = {.kind = TRACE_BLOCK_DAMAGE,

@@ -114,7 +114,7 @@ def test_threads_by_name_and_by_the_program(workspace, program):
     ("--threads", "1,,2", "character 3, an item"), ("--threads", "1," * 500 + "1", "longer"),
     ("--ring", "12K", "at least 1M"), ("--max-size", "2X", "2X"), ("--min-time", "5", "unit"),
     ("--clock", "sundial", "sampled"), ("--depth", "-1", "levels"), ("--skip", "laef", "leaf"),
-    ("--ring", "", "empty")], ids=lambda text: text[:12])
+    ("--ring", "", "empty"), ("--ring", "2T", "at most 1T")], ids=lambda text: text[:12])
 def test_bad_setting_is_refused(workspace, program, option, value, said):
     complaint = workspace.tranalyze("record", option, value, program, "tree", status=2).stderr
     assert option in complaint and said in complaint
@@ -216,6 +216,23 @@ def test_ring_holds_the_newest_calls_after_a_death(workspace, program, death):
     workspace.tranalyze("check")
     workspace.tranalyze("pack", "-o", "packed.bin")
     assert sound(workspace, "packed.bin").paths() == paths
+
+
+@pytest.mark.parametrize("where", ["newest", "middle", "cut off"])
+def test_damage_in_a_ring_is_not_taken_for_what_it_let_go(workspace, program, where):
+    record(workspace, "churn", "--ring", "4M")
+    data = bytearray((workspace / "trace.bin").read_bytes())
+    place = int.from_bytes(data[272:278], "little")
+    if where == "cut off":
+        del data[len(data) * 3 // 4:]
+    else:
+        far_from_place = 1_500_000 if place > 2_000_000 else 3_000_000
+        data[place - 16 if where == "newest" else far_from_place] ^= 1
+    workspace.write("trace.bin", data)
+    assert workspace.analyze().anomalies()["damaged"] == 1
+    assert "had not let go" in workspace.tranalyze("check", status=1).stdout
+    workspace.tranalyze("pack", "-o", "packed.bin")
+    assert workspace.analyze(trace="packed.bin").anomalies()["damaged"] == 1
 
 
 @pytest.mark.parametrize("options", [[], ["--ring", "2M"]], ids=str)

@@ -43,11 +43,26 @@ static void block_that_would_fill_the_disk_is_refused(void **state)
     assert_int_equal(fclose(file), 0);
 }
 
+static void write_that_is_lapped_tears_the_ring(void **state)
+{
+    (void)state;
+    static struct trace_header header = {.ring_bytes = 1 << 20, .end_offset = TRACE_HEADER_BYTES};
+    struct space held_up[] = {space_reserve(&header, -1, TRACE_BLOCK_CHUNK, 4096),
+                              space_reserve(&header, -1, TRACE_BLOCK_CHUNK, 4096)};
+    while (!header.control.lap_ticks)
+        space_finish(&header, space_reserve(&header, -1, TRACE_BLOCK_CHUNK, 4096), 4096);
+    space_finish(&header, held_up[1], 4096);
+    assert_int_equal(header.control.torn_place, 0);
+    space_finish(&header, held_up[0], 4096);
+    assert_int_equal(header.control.torn_place, header.control.ring_place);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(sizes_have_units),
         cmocka_unit_test(block_that_would_fill_the_disk_is_refused),
+        cmocka_unit_test(write_that_is_lapped_tears_the_ring),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

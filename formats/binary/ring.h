@@ -1,0 +1,16 @@
+/* Tells damage in a ring from the remains of the blocks that it let go. */
+#ifndef FORMATS_BINARY_RING_H
+#define FORMATS_BINARY_RING_H
+
+#include "formats/binary/format.h"
+
+/* Whether sound blocks were written, and not overwritten, in some of this stretch of the file. */
+bool ring_should_hold(const struct trace_header *header, uint64_t offset, uint64_t end_offset);
+
+/* Whether, in the last two laps, a write failed or landed on newer blocks. */
+bool ring_is_torn(const struct trace_control *control);
+
+/* Writes that their process's death cut off. Each may leave one unreadable stretch. */
+uint32_t ring_open_writes(const struct trace_control *control);
+
+#endif
