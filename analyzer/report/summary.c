@@ -239,6 +239,8 @@ static const char *print_times(sqlite3 *database, double hooks_share, bool has_c
         return "replay --last 20";
     if (query_value(database, "SELECT count(DISTINCT rank) FROM processes", error) > 1)
         return "ranks";
+    if (query_value(database, "SELECT count(*) FROM tests", error) > 0)
+        return "tests";
     return is_resolved ? "top" : "advise";
 }
 

@@ -1,9 +1,8 @@
 /* Fills the catalog with a trace's processes, threads and modules. */
 #include "formats/binary/layout.h"
 
-#include "formats/text.h"
-
 #include "formats/cursor.h"
+#include "formats/text.h"
 
 #include <string.h>
 

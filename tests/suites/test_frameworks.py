@@ -55,6 +55,7 @@ CMOCKA = expect()({
 @pytest.mark.parametrize("compiler, mode", [("gcc", "linked"), ("clang", "preload"), ("gcc", "pg")])
 def test_cmocka(workspace, compiler, mode):
     trace_cmocka(workspace, compiler=compiler, mode=mode)
+    assert "Next: tranalyze tests" in workspace.tranalyze("trace.bin").stdout
     assert chains(workspace.analyze()) == CMOCKA
     assert chains(workspace.analyze("--max-depth", "1", "--max-nodes", "1")) == CMOCKA
 
