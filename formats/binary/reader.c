@@ -127,6 +127,14 @@ static void suspend_sleeper(struct reader *reader, struct lane *lane, int64_t la
     event_queue_add(&reader->queue, EVENT_SUSPEND, lane, MAX(last_ns, to_ns(reader, ticks)));
 }
 
+/* What was open when its recording broke off may well have returned since. */
+static void end_exited_thread(struct reader *reader, struct lane *lane, int64_t at_ns)
+{
+    if (!lane->is_known && !lane->has_ended)
+        event_queue_add(&reader->queue, EVENT_DEPTH, lane, at_ns)->count = 0;
+    end_lane(reader, lane, ENDED_UNWOUND, at_ns);
+}
+
 static void end_stream(struct reader *reader)
 {
     struct decoder *decoder = reader->running;
@@ -138,7 +146,7 @@ static void end_stream(struct reader *reader)
     if (decoder->was_cut_short)
         end_lane(reader, own, ENDED_UNFINISHED, end_ns);
     else if (stream->has_ended && (last == own || !current_image(reader)->has_switches))
-        end_lane(reader, own, ENDED_UNWOUND, end_ns);
+        end_exited_thread(reader, own, end_ns);
     else if (stream->has_ended && last && last->is_known)
         event_queue_add(&reader->queue, EVENT_SUSPEND, last, end_ns);
     else if (last && last->is_known && stopped_ticks(reader) &&
