@@ -62,6 +62,15 @@ static long rotate(struct output *output)
     return error ? error : TRY_AGAIN;
 }
 
+/* Removes a new file that is of no use, and puts the previous one back. */
+static void withdraw(const struct output *output)
+{
+    if (output->rotated)
+        KERNEL(renameat, AT_FDCWD, old_path(output), AT_FDCWD, output->path.text);
+    else
+        KERNEL(unlinkat, AT_FDCWD, output->path.text, 0);
+}
+
 static long map_header(struct output *output, long descriptor)
 {
     KERNEL(flock, descriptor, LOCK_SH);
@@ -137,7 +146,7 @@ static long claim_opened(struct output *output, const struct settings *settings,
     if (!error)
         error = map_header(output, descriptor);
     if (error)
-        KERNEL(unlinkat, AT_FDCWD, output->path.text, 0);
+        withdraw(output);
     return error;
 }
 
@@ -160,6 +169,7 @@ static long claim(struct output *output, const struct settings *settings)
 {
     static struct stat status;
     long outcome = TRY_AGAIN;
+    output->rotated = false;
     for (int tries = 0; outcome == TRY_AGAIN && tries < MOST_TRIES; tries++) {
         long descriptor = KERNEL(openat, AT_FDCWD, output->path.text, OPEN_FLAGS | O_CREAT | O_EXCL,
                                  S_IRUSR | S_IWUSR);
@@ -271,10 +281,7 @@ bool output_discard(struct output *output)
 {
     if (KERNEL(flock, output->descriptor, LOCK_EX | LOCK_NB) == -EWOULDBLOCK)
         return false;
-    if (output->rotated)
-        KERNEL(renameat, AT_FDCWD, old_path(output), AT_FDCWD, output->path.text);
-    else
-        KERNEL(unlinkat, AT_FDCWD, output->path.text, 0);
+    withdraw(output);
     return true;
 }
 

@@ -100,14 +100,30 @@ def test_file_size_limit_too_small_for_any_call(workspace, steps, limit_bytes):
     assert workspace.run(steps, "100000", limits={resource.RLIMIT_FSIZE: limit_bytes}).stderr
 
 
-def test_full_disk(workspace, steps):
+def on_small_disk(workspace, script):
+    """Runs a script in the folder "small", which has 2 MB, and then copies trace.bin out."""
     (workspace / "small").mkdir()
-    in_own_mounts = ["unshare", "--map-root-user", "--mount", "sh", "-c"]
-    mount = "mount -t tmpfs -o size=1m none small"
+    in_own_mounts = ["unshare", "--map-root-user", "--mount", "sh", "-ec"]
+    mount = "mount -t tmpfs -o size=2m none small"
     if workspace.run(*in_own_mounts, mount, status=None).returncode != 0:
         pytest.skip("this system does not allow a private mount")
-    workspace.run(*in_own_mounts, f"{mount} && cd small && ../program 2000000 && cp trace.bin ..")
+    return workspace.run(*in_own_mounts, f"{mount}; cd small; {script}; cp trace.bin ..")
+
+
+@pytest.mark.parametrize("setting", ["", "LIBTRACE_RING=8M"])
+def test_recording_stops_short_of_a_full_disk(workspace, steps, setting):
+    done = on_small_disk(workspace, f"{setting} ../program 2000000; stat -fc '%a %b' .")
+    [line] = done.stderr.splitlines()
+    assert "nearly full" in line
+    free_blocks, blocks = map(int, done.stdout.split()[-2:])
+    assert 0.04 < free_blocks / blocks < 0.25
     assert_every_call_is_kept_or_counted(workspace, 2000000)
+
+
+def test_full_disk_leaves_the_previous_trace_in_place(workspace, steps):
+    done = on_small_disk(workspace, "../program 7; cat /dev/zero >filler || ../program 9")
+    assert "running unrecorded" in done.stderr
+    assert workspace.analyze().calls()["step"] == 7
 
 
 @pytest.mark.skipif(os.geteuid() != 0, reason="needs root")
