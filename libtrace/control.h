@@ -18,9 +18,10 @@ static inline void control_change_gate(struct trace_header *header)
     __atomic_add_fetch(&header->control.gate.changes, 2 * CONTROL_GATE_BIT, __ATOMIC_SEQ_CST);
 }
 
-static inline void control_set_flag(struct trace_header *header, enum trace_control_flag flag)
+/* False if it was set already. */
+static inline bool control_set_flag(struct trace_header *header, enum trace_control_flag flag)
 {
-    __atomic_or_fetch(&header->control.flags, flag, __ATOMIC_RELAXED);
+    return !(__atomic_fetch_or(&header->control.flags, flag, __ATOMIC_RELAXED) & flag);
 }
 
 /* What holds for one who has these orders besides the header's. The later of two prevails. */

@@ -88,7 +88,7 @@ void *process_allocate(size_t bytes)
 void process_report_loss(long error)
 {
     process.output.header->lost_errno = (uint32_t)-error;
-    if (__atomic_exchange_n(&process.told_of_loss, true, __ATOMIC_RELAXED))
+    if (!control_set_flag(process.output.header, TRACE_CONTROL_TOLD_OF_LOSS))
         return;
     process_lock();
     line_set(&process.message, "%s: %s; calls that cannot be recorded are counted as lost",

@@ -58,7 +58,6 @@ struct process {
     uint32_t last_level;  /* 0 if there are no levels */
     const struct trace_filter *filter;
     struct trace_orders orders; /* the program's own */
-    bool told_of_loss;
     struct output output;
     struct settings settings;
     struct line message; /* under the lock */

@@ -51,6 +51,7 @@ enum trace_control_flag {
     TRACE_CONTROL_SOME_THREADS = 2, /* some thread was left out */
     TRACE_CONTROL_SNAPSHOT = 4,     /* a copy of a running trace; chunks past last_chunk are void */
     TRACE_CONTROL_UNSHARED = 8,     /* some live buffers found no room in the ring */
+    TRACE_CONTROL_TOLD_OF_LOSS = 16, /* some process has said so on its stderr */
 };
 
 /* Causes of lost calls that stand where an errno would. */
