@@ -222,12 +222,23 @@ static void list_ring(struct trace_index *index, struct timing *timing, uint64_t
     note_ring_hole(index, &open_writes, hole_offset, file->header.ring_bytes);
 }
 
+/* A write to a ring's lower part that never happened leaves in view the chunks that lay there. */
+static bool find_lasting_block(const struct block_file *file, uint64_t offset, struct block *block)
+{
+    for (; block_find(file, offset, block); offset = block->offset + TRACE_BLOCK_ALIGNMENT)
+        if (!file->header_is_sound || !file->header.ring_bytes || block->packing ||
+            block->prefix.kind != TRACE_BLOCK_CHUNK)
+            return true;
+    return false;
+}
+
 static void list_blocks(struct trace_index *index, struct timing *timing)
 {
     const struct block_file *file = &index->file;
     uint32_t open_writes = file->header.open_writes;
     uint64_t offset = TRACE_HEADER_BYTES;
-    for (struct block block; block_find(file, offset, &block); offset = block_end_offset(&block)) {
+    for (struct block block; find_lasting_block(file, offset, &block);
+         offset = block_end_offset(&block)) {
         if (block.offset != offset)
             note_unreadable(index, &open_writes, offset, block.offset, "no block can be read");
         /* A chunk that was being written as a snapshot was taken is not part of it. */
