@@ -244,6 +244,15 @@ static const char *print_times(sqlite3 *database, double hooks_share, bool has_c
     return is_resolved ? "top" : "advise";
 }
 
+static const char *why_no_calls(sqlite3 *database, GError **error)
+{
+    /* The anomalies, which follow, then give the cause. */
+    if (query_value(database, "SELECT count(*) FROM anomalies WHERE kind IN ('partial', 'lost')",
+                    error) > 0)
+        return "No call was recorded.";
+    return "No call was recorded; was the program built with -finstrument-functions?";
+}
+
 bool summary_print(sqlite3 *database, const char *database_path, const char *typed_path,
                    GError **error)
 {
@@ -266,10 +275,8 @@ bool summary_print(sqlite3 *database, const char *database_path, const char *typ
     else if (!has_functions && query_value(database, "SELECT count(*) FROM marks", error) > 0)
         next = "replay";
     else if (!has_functions)
-        terminal_say(
-            STYLE_PLAIN, "%s",
-            narrowing ? "No call passes these options."
-                      : "No call was recorded; was the program built with -finstrument-functions?");
+        terminal_say(STYLE_PLAIN, "%s",
+                     narrowing ? "No call passes these options." : why_no_calls(database, error));
     print_anomalies(database, error);
     g_autofree char *no_option = g_strconcat(*typed_path == '-' ? "./" : "", typed_path, NULL);
     g_autofree char *file = text_shell_word(no_option);

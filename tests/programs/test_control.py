@@ -55,6 +55,12 @@ def test_start_and_stop_at_any_depth(workspace, each_build):
     assert "paused" in workspace.tranalyze("top").stdout
 
 
+def test_run_that_never_started_does_not_blame_the_build(workspace, program):
+    record(workspace, "tree", "--paused")
+    summary = workspace.tranalyze("trace.bin").stdout
+    assert "No call was recorded." in summary and "paused" in summary
+
+
 def test_program_runs_without_the_runtime(workspace):
     workspace.run(workspace.compile(SUBJECTS / "steered.c", mode="plain"), "block")
     assert not (workspace / "trace.bin").exists()
@@ -235,6 +241,15 @@ def test_damage_in_a_ring_is_not_taken_for_what_it_let_go(workspace, program, wh
     assert workspace.analyze(trace="packed.bin").anomalies()["damaged"] == 1
 
 
+def test_death_while_taking_room_from_the_ring_is_no_damage(workspace, program):
+    record(workspace, "churn", "--ring", "4M")
+    data = bytearray((workspace / "trace.bin").read_bytes())
+    data[64:72] = (400_000).to_bytes(8, "little")  # the end offset, past a few chunks
+    data[100] = 1  # open writes
+    workspace.write("trace.bin", data)
+    assert sound(workspace).calls()["leaf"] > 0
+
+
 @pytest.mark.parametrize("options", [[], ["--ring", "2M"]], ids=str)
 def test_snapshot_from_inside(workspace, program, options):
     assert record(workspace, "flight", *options).calls()["after"] == 1
@@ -277,6 +292,30 @@ def test_max_size_counts_what_is_lost(workspace, program):
     database = workspace.analyze()
     assert sum(database.calls().values()) + database.anomalies()["lost"] == 5 * 1_200_000 + 3
     assert database.value("SELECT exit_code FROM processes") == 0
+
+
+def test_limit_is_announced_once_for_all_processes(workspace, program):
+    workspace.write("script", "#!/bin/sh\n./program churn\n./program churn\n").chmod(0o755)
+    done = workspace.tranalyze("record", "--max-size", "64K", "./script")
+    assert done.stderr.count("size limit") == 1
+
+
+@pytest.mark.parametrize("options, hide", [
+    (["--max-size", "64K"], "for (int i = 0; i < 100000; i++) leaf()"), ([], "trace_stop()")])
+def test_calls_that_return_unrecorded_are_not_unwound(workspace, options, hide):
+    workspace.write("app.c", f"""
+        #include <pthread.h>
+        #include <tranalyze/trace.h>
+        void leaf(void) {{}}
+        void *worker(void *unused) {{ {hide}; return unused; }}
+        int main(void) {{
+            pthread_t thread;
+            return pthread_create(&thread, 0, worker, 0) || pthread_join(thread, 0);
+        }}""")
+    workspace.tranalyze("record", *options, workspace.compile("app.c"))
+    database = workspace.analyze()
+    assert database.rows("SELECT ended FROM kept_calls WHERE name = 'worker'") == [("unfinished",)]
+    assert "unwound" not in database.anomalies()
 
 
 # The sampled clock
