@@ -18,7 +18,8 @@ int64_t correction_net_ns(const struct correction *correction, int64_t time_ns, 
 
 int64_t correction_margin_ns(const struct correction *correction, int64_t overhead_ns)
 {
-    return correction->is_on ? (int64_t)((double)overhead_ns * correction->error_ratio) : 0;
+    double margin_ns = (double)overhead_ns * correction->error_ratio;
+    return correction->is_on && margin_ns > 0 ? (int64_t)MIN(margin_ns, 0x1p62) : 0;
 }
 
 bool correction_is_unresolved(const struct correction *correction, int64_t time_ns,
