@@ -32,7 +32,7 @@ static bool check_target(const char *path, const struct trace_index *input, GErr
         own.st_ino == status.st_ino)
         return error_fail(error, "%s: this is the trace itself; choose another name with -o", path);
     g_autoptr(Catalog) catalog = catalog_new();
-    g_autoptr(Source) source = source_open(path, catalog, NULL);
+    g_autoptr(Source) source G_GNUC_UNUSED = source_open(path, catalog, NULL);
     return catalog->packed_names->len > 0 ||
            error_fail(error,
                       "%s: this is not a packed trace, so it is left alone; choose another name "
