@@ -179,8 +179,8 @@ GBytes *filter_make(const struct filter_options *filter, char *const *binaries, 
 {
     guint64 depth = 0;
     if (filter->depth &&
-        !g_ascii_string_to_unsigned(filter->depth, 10, 0, INT32_MAX, &depth, NULL)) {
-        error_usage(error, "--depth '%s': it must be a number of levels", filter->depth);
+        !g_ascii_string_to_unsigned(filter->depth, 10, 1, INT32_MAX, &depth, NULL)) {
+        error_usage(error, "--depth '%s': it must be a number of levels, from 1", filter->depth);
         return NULL;
     }
     g_autoptr(GArray) rules = g_array_new(false, false, sizeof(struct rule));
