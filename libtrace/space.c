@@ -91,9 +91,9 @@ static uint64_t enter_ring(struct trace_header *header)
     }
 }
 
-static void note_size(struct trace_control *control, uint64_t bytes)
+static void note_size(struct trace_control *control, uint32_t bytes)
 {
-    uint64_t largest = __atomic_load_n(&control->largest_ring_block_bytes, __ATOMIC_RELAXED);
+    uint32_t largest = __atomic_load_n(&control->largest_ring_block_bytes, __ATOMIC_RELAXED);
     while (largest < bytes &&
            !__atomic_compare_exchange_n(&control->largest_ring_block_bytes, &largest, bytes, true,
                                         __ATOMIC_SEQ_CST, __ATOMIC_RELAXED))
@@ -105,7 +105,7 @@ static struct space reserve_in_ring(struct trace_header *header, uint64_t bytes)
     struct trace_control *control = &header->control;
     if (bytes > header->ring_bytes / 2)
         return (struct space){.offset = -TRACE_LOSS_RING, .bytes = bytes};
-    note_size(control, bytes);
+    note_size(control, (uint32_t)bytes);
     uint64_t step = enter_ring(header);
     uint64_t floor = step * trace_ring_step_bytes(header);
     uint64_t found = ring_place(header);
@@ -134,6 +134,15 @@ static bool was_overtaken(const struct trace_header *header, struct space space)
     uint64_t now = ring_place(header);
     uint16_t laps = trace_ring_laps(space.ring_place, now);
     return laps > 1 || (laps == 1 && trace_ring_offset(now) > (uint64_t)space.offset);
+}
+
+/* What stays for good may take the place of calls of any age. */
+static void claim_from_ring(struct trace_header *header, uint64_t offset, uint64_t bytes)
+{
+    await_lower_writes(header);
+    uint64_t place = ring_place(header);
+    if (place && trace_ring_step(header, offset) != trace_ring_step(header, offset + bytes))
+        header->control.displaced_lap = trace_ring_laps(0, place) + 1U;
 }
 
 /* How far into a ring a block of this kind may stay for good. */
@@ -167,7 +176,7 @@ static struct space reserve(struct trace_header *header, enum trace_block_kind k
         kind != TRACE_BLOCK_SYMBOLS)
         return reserve_in_ring(header, bytes);
     if (offset >= 0 && header->ring_bytes)
-        await_lower_writes(header);
+        claim_from_ring(header, (uint64_t)offset, bytes);
     return (struct space){.offset = offset, .bytes = bytes};
 }
 

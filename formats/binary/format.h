@@ -113,8 +113,9 @@ struct trace_control {
     uint64_t previous_lap_ticks;
     uint32_t ring_writes[TRACE_RING_STEPS]; /* in progress, by the floor that they saw */
     uint64_t lap_end_offset;                /* where the previous lap's last block ended */
-    uint64_t largest_ring_block_bytes;
-    uint64_t torn_place; /* ring_place after the last write that failed or came too late, or 0 */
+    uint32_t largest_ring_block_bytes;
+    uint32_t displaced_lap; /* 1 + the lap in which the floor last rose over blocks, or 0 */
+    uint64_t torn_place;    /* ring_place after the last write that failed or came too late, or 0 */
     char thread_lists[2][TRACE_THREAD_LIST_BYTES];
 };
 

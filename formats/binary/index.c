@@ -192,11 +192,8 @@ static void note_ring_hole(struct trace_index *index, uint32_t *open_writes, uin
                            uint64_t end_offset)
 {
     const struct trace_header *header = &index->file.header;
-    if (is_snapshot(&index->file) || !ring_should_hold(header, offset, end_offset))
-        return;
-    if (ring_is_torn(&header->control))
-        index->ring_is_torn = true;
-    else
+    if (!is_snapshot(&index->file) && !ring_is_torn(&header->control) &&
+        ring_should_hold(header, offset, end_offset))
         note_unreadable(index, open_writes, offset, end_offset,
                         "blocks that the ring had not let go cannot be read");
 }
@@ -215,8 +212,11 @@ static void list_ring(struct trace_index *index, struct timing *timing, uint64_t
             continue;
         note_ring_hole(index, &open_writes, hole_offset, block.offset);
         hole_offset = offset = block_end_offset(&block);
-        if (block.prefix.kind != TRACE_BLOCK_CHUNK ||
-            block.head.chunk.pair.ticks >= file->header.control.previous_lap_ticks)
+        const struct trace_control *control = &file->header.control;
+        uint64_t oldest_ticks = block.offset < ring_floor(&file->header)
+                                    ? control->lap_ticks
+                                    : control->previous_lap_ticks;
+        if (block.prefix.kind != TRACE_BLOCK_CHUNK || block.head.chunk.pair.ticks >= oldest_ticks)
             add_block(index, timing, &block);
     }
     note_ring_hole(index, &open_writes, hole_offset, file->header.ring_bytes);

@@ -46,7 +46,6 @@ struct trace_index {
     GArray *damages;      /* struct damage */
     GPtrArray *live_copies;
     bool is_own_snapshot; /* the file was changing too much to be read in place */
-    bool ring_is_torn;    /* its own writers left a hole in it */
     uint64_t oldest_ring_ticks;
     uint64_t start_ticks;
     struct tick_scale scale;

@@ -1,6 +1,7 @@
 /* Notes the anomalies that follow from the header's control. */
 #include "formats/binary/omissions.h"
 
+#include "formats/binary/ring.h"
 #include "formats/source.h"
 #include "formats/text.h"
 
@@ -57,10 +58,14 @@ void omissions_note(const struct trace_index *index, struct catalog *catalog)
              "the ring let go of the calls before about %s, except a quiet thread's last; counts "
              "and times cover what it kept",
              text_duration(index_ns(index, index->oldest_ring_ticks)).text);
-    if (index->ring_is_torn)
+    if (ring_was_displaced(control))
         note(catalog, ANOMALY_PARTIAL, 1,
-             "a write to the ring failed or was held up for a whole lap, so some later calls are "
-             "missing too");
+             "new buffers or symbols took room from the ring, and the calls there, whatever their "
+             "age");
+    if (ring_is_torn(control))
+        note(catalog, ANOMALY_PARTIAL, 1,
+             "a write to the ring failed or was held up for a whole lap, so some later calls may "
+             "be missing too");
     if (control->min_ns)
         note(catalog, ANOMALY_PARTIAL, 1,
              "only calls of %s or more were kept, so counts are partial, and shorter calls are in "

@@ -4,12 +4,17 @@
 
 #include <glib.h>
 
+uint64_t ring_floor(const struct trace_header *header)
+{
+    if (header->ring_bytes < TRACE_RING_STEPS)
+        return 0;
+    return trace_ring_step(header, header->end_offset) * trace_ring_step_bytes(header);
+}
+
 bool ring_should_hold(const struct trace_header *header, uint64_t offset, uint64_t end_offset)
 {
     const struct trace_control *control = &header->control;
-    if (header->ring_bytes < TRACE_RING_STEPS)
-        return false;
-    uint64_t floor = trace_ring_step(header, header->end_offset) * trace_ring_step_bytes(header);
+    uint64_t floor = ring_floor(header);
     uint64_t next = trace_ring_offset(control->ring_place);
     /* Either may begin with the rest of a block whose start was overwritten. */
     uint64_t this_lap = MAX(floor, header->end_offset + control->largest_ring_block_bytes);
@@ -21,6 +26,12 @@ bool ring_should_hold(const struct trace_header *header, uint64_t offset, uint64
 bool ring_is_torn(const struct trace_control *control)
 {
     return control->torn_place && trace_ring_laps(control->torn_place, control->ring_place) <= 1;
+}
+
+bool ring_was_displaced(const struct trace_control *control)
+{
+    uint64_t place = (uint64_t)(control->displaced_lap - 1) << TRACE_RING_OFFSET_BITS;
+    return control->displaced_lap && trace_ring_laps(place, control->ring_place) <= 1;
 }
 
 uint32_t ring_open_writes(const struct trace_control *control)

@@ -4,11 +4,17 @@
 
 #include "formats/binary/format.h"
 
+/* No later block goes below this. */
+uint64_t ring_floor(const struct trace_header *header);
+
 /* Whether sound blocks were written, and not overwritten, in some of this stretch of the file. */
 bool ring_should_hold(const struct trace_header *header, uint64_t offset, uint64_t end_offset);
 
 /* Whether, in the last two laps, a write failed or landed on newer blocks. */
 bool ring_is_torn(const struct trace_control *control);
+
+/* Whether, in the last two laps, the floor rose over blocks. */
+bool ring_was_displaced(const struct trace_control *control);
 
 /* Writes that their process's death cut off. Each may leave one unreadable stretch. */
 uint32_t ring_open_writes(const struct trace_control *control);

@@ -120,7 +120,7 @@ def test_threads_by_name_and_by_the_program(workspace, program):
     ("--threads", "1,,2", "character 3, an item"), ("--threads", "1," * 500 + "1", "longer"),
     ("--ring", "12K", "at least 1M"), ("--max-size", "2X", "2X"), ("--min-time", "5", "unit"),
     ("--clock", "sundial", "sampled"), ("--depth", "-1", "levels"), ("--skip", "laef", "leaf"),
-    ("--ring", "", "empty"), ("--ring", "2T", "at most 1T")], ids=lambda text: text[:12])
+    ("--depth", "0", "from 1"), ("--ring", "", "empty"), ("--ring", "2T", "at most 1T")], ids=lambda text: text[:12])
 def test_bad_setting_is_refused(workspace, program, option, value, said):
     complaint = workspace.tranalyze("record", option, value, program, "tree", status=2).stderr
     assert option in complaint and said in complaint
@@ -278,6 +278,36 @@ def test_ring_says_when_threads_do_not_fit(workspace, program):
     assert (workspace / "trace.bin").stat().st_size <= 1 << 20
     assert 100 < database.calls()["before"] < 300 and database.calls()["last"] == 1
     assert "no room for every thread" in workspace.tranalyze("top").stdout
+
+
+def test_ring_says_when_new_threads_take_the_place_of_calls(workspace):
+    workspace.write("app.c", """
+        #include <pthread.h>
+        pthread_barrier_t all;
+        void early(void) {}
+        void *idle(void *unused) { pthread_barrier_wait(&all); return unused; }
+        int main(void) {
+            pthread_t threads[20];
+            pthread_barrier_init(&all, 0, 20);
+            for (int i = 0; i < 40000; i++) early();
+            for (int i = 0; i < 20; i++) pthread_create(&threads[i], 0, idle, 0);
+            for (int i = 0; i < 20; i++) pthread_join(threads[i], 0);
+        }""")
+    workspace.run(workspace.compile("app.c"), env={"LIBTRACE_RING": "1M"})
+    assert "took room from the ring" in workspace.tranalyze("top").stdout
+
+
+def test_calls_that_a_lap_passed_by_are_let_go(workspace, program):
+    record(workspace, "churn", "--ring", "4M")
+    data = bytearray((workspace / "trace.bin").read_bytes())
+    calls = []
+    data[280:288] = b"\xff" * 7 + b"\x7f"  # the last lap began after every chunk
+    data[100] = 1  # open writes
+    for end_offset in 262_000, 262_200:  # the second raises the floor over a few chunks
+        data[64:72] = end_offset.to_bytes(8, "little")
+        workspace.write("trace.bin", data)
+        calls.append(sound(workspace).calls()["leaf"])
+    assert calls[0] - calls[1] > 20_000
 
 
 def test_ring_reuses_the_buffers_of_dead_processes(workspace, program):
