@@ -63,9 +63,13 @@ uint64_t ticks_from_ns(enum trace_clock clock, uint64_t duration_ns)
 {
     const struct timespec pause = {0, RATE_SPAN_NS};
     struct trace_clock_pair first = ticks_pair(clock);
-    KERNEL(nanosleep, &pause, NULL);
-    struct trace_clock_pair last = ticks_pair(clock);
-    uint64_t span_ns = last.monotonic_ns - first.monotonic_ns;
-    uint64_t span_ticks = last.ticks - first.ticks;
+    uint64_t span_ns = 0;
+    uint64_t span_ticks = 0;
+    while (span_ns < RATE_SPAN_NS) { /* A signal cuts the sleep short. */
+        KERNEL(nanosleep, &pause, NULL);
+        struct trace_clock_pair last = ticks_pair(clock);
+        span_ns = last.monotonic_ns - first.monotonic_ns;
+        span_ticks = last.ticks - first.ticks;
+    }
     return duration_ns / span_ns * span_ticks + duration_ns % span_ns * span_ticks / span_ns;
 }
