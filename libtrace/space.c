@@ -137,12 +137,19 @@ static bool was_overtaken(const struct trace_header *header, struct space space)
 }
 
 /* What stays for good may take the place of calls of any age. */
-static void claim_from_ring(struct trace_header *header, uint64_t offset, uint64_t bytes)
+static void note_displacement(struct trace_header *header, uint64_t offset, uint64_t bytes)
 {
-    await_lower_writes(header);
     uint64_t place = ring_place(header);
     if (place && trace_ring_step(header, offset) != trace_ring_step(header, offset + bytes))
         header->control.displaced_lap = trace_ring_laps(0, place) + 1U;
+}
+
+static void claim_from_ring(struct trace_header *header, uint64_t offset, uint64_t bytes)
+{
+    /* The process may die in the wait, and the ring's first block may come during it. */
+    note_displacement(header, offset, bytes);
+    await_lower_writes(header);
+    note_displacement(header, offset, bytes);
 }
 
 /* How far into a ring a block of this kind may stay for good. */

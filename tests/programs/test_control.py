@@ -120,7 +120,8 @@ def test_threads_by_name_and_by_the_program(workspace, program):
     ("--threads", "1,,2", "character 3, an item"), ("--threads", "1," * 500 + "1", "longer"),
     ("--ring", "12K", "at least 1M"), ("--max-size", "2X", "2X"), ("--min-time", "5", "unit"),
     ("--clock", "sundial", "sampled"), ("--depth", "-1", "levels"), ("--skip", "laef", "leaf"),
-    ("--depth", "0", "from 1"), ("--ring", "", "empty"), ("--ring", "2T", "at most 1T")], ids=lambda text: text[:12])
+    ("--depth", "0", "from 1"), ("--ring", "", "empty"),
+    ("--ring", "2T", "at most 1T")], ids=lambda text: text[:12])
 def test_bad_setting_is_refused(workspace, program, option, value, said):
     complaint = workspace.tranalyze("record", option, value, program, "tree", status=2).stderr
     assert option in complaint and said in complaint
