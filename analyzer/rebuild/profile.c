@@ -38,7 +38,7 @@ static void leave(struct sink *sink, struct stack *stack, struct frame *frame, s
 {
     struct thread_profile *thread = stack->data;
     size_t depth = (size_t)((struct tree_frame *)parent - (struct tree_frame *)stack->bottom);
-    tree_leave((struct tree_frame *)frame, (struct tree_frame *)parent, busy_ns);
+    tree_leave(&((struct profile *)sink)->forest, (struct tree_frame *)frame, (struct tree_frame *)parent, busy_ns);
     keeper_leave(&((struct profile *)sink)->keeper, thread->kept, (struct keeper_frame *)frame,
                  (struct keeper_frame *)parent, depth, busy_ns, ended);
 }

@@ -140,6 +140,19 @@ struct edge *tree_find_edge(struct tree *tree, struct forest *forest, const stru
     return find_twin(tree, edge, find_recursion(forest, stack, depth, edge->site));
 }
 
+void forest_sum_calls(struct forest *forest)
+{
+    const struct ended_call *end = forest->unsummed + forest->unsummed_count;
+    for (const struct ended_call *call = forest->unsummed; call < end; call++) {
+        struct edge *edge = call->edge;
+        edge->calls++;
+        edge->total_ns += call->busy_ns;
+        edge->descendants += call->descendants;
+        totals_count_call(edge->function, call->busy_ns, call->start_ns);
+    }
+    forest->unsummed_count = 0;
+}
+
 /* As if nothing were called from it. */
 static struct sums sums_of_edge(const struct edge *edge, const struct hook_cost *cost)
 {
@@ -246,6 +259,7 @@ static void note_caps(const struct tree *tree, const struct forest *forest, uint
 
 void tree_end(struct tree *tree, struct forest *forest, uint32_t thread)
 {
+    forest_sum_calls(forest);
     emit_paths(tree, forest, thread);
     emit_functions(tree, forest, thread);
     note_caps(tree, forest, thread);

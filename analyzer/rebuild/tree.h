@@ -36,8 +36,19 @@ struct tree_frame {
     int64_t descendants;
 };
 
+struct ended_call {
+    struct edge *edge;
+    int64_t busy_ns;
+    int64_t descendants;
+    int64_t start_ns;
+};
+
 /* What all of a profile's trees share. */
 struct forest {
+    /* Summed in batches: in the machine's loop, stores to addresses that are known
+     * so late would hold up the loads behind them. */
+    size_t unsummed_count;
+    struct ended_call unsummed[128];
     struct catalog *catalog;
     struct batch *batch;
     struct caps caps;
@@ -75,18 +86,23 @@ static inline void tree_enter(struct tree *tree, struct forest *forest, const st
     frame->descendants = 0;
 }
 
-static inline void tree_leave(const struct tree_frame *frame, struct tree_frame *parent,
-                              int64_t busy_ns)
+void forest_sum_calls(struct forest *forest);
+
+static inline void tree_leave(struct forest *forest, const struct tree_frame *frame,
+                              struct tree_frame *parent, int64_t busy_ns)
 {
-    struct edge *edge = frame->edge;
-    edge->total_ns += busy_ns;
-    edge->descendants += frame->descendants;
-    parent->descendants += frame->descendants;
-    if (G_LIKELY(frame->kept.frame.origin != FRAME_INHERITED)) {
-        edge->calls++;
-        parent->descendants++;
-        totals_count_call(edge->function, busy_ns, frame->kept.frame.start_ns);
+    if (G_UNLIKELY(frame->kept.frame.origin == FRAME_INHERITED)) {
+        frame->edge->total_ns += busy_ns;
+        frame->edge->descendants += frame->descendants;
+        parent->descendants += frame->descendants;
+        return;
     }
+    parent->descendants += frame->descendants + 1;
+    size_t count = forest->unsummed_count++;
+    forest->unsummed[count] =
+        (struct ended_call){frame->edge, busy_ns, frame->descendants, frame->kept.frame.start_ns};
+    if (G_UNLIKELY(count + 1 == G_N_ELEMENTS(forest->unsummed)))
+        forest_sum_calls(forest);
 }
 
 #endif
