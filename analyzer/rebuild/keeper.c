@@ -245,7 +245,7 @@ void keeper_make_room(struct keeper *keeper, struct kept_list *list, struct keep
 {
     if (frame->kept_children > keeper->max_fanout)
         limit_fanout(keeper, list, frame);
-    if (list->length == list->limit)
+    if (keeper_is_full(list))
         set_limit(keeper, list, list->limit + CLAMP(list->limit / 4, LEAST_GROWTH, MOST_GROWTH));
     set_children_due(keeper);
 }

@@ -67,6 +67,11 @@ static inline void keeper_enter(const struct kept_list *list, struct keeper_fram
     frame->kept_children = 0;
 }
 
+static inline bool keeper_is_full(const struct kept_list *list)
+{
+    return list->length == list->limit;
+}
+
 /* The two slow halves of keeper_leave, before and after it lists a call. */
 void keeper_make_room(struct keeper *keeper, struct kept_list *list, struct keeper_frame *frame);
 void keeper_apply_caps(struct keeper *keeper, struct kept_list *list, struct keeper_frame *parent);
@@ -81,7 +86,7 @@ static inline void keeper_leave(struct keeper *keeper, struct kept_list *list,
         list->length = frame->first_entry;
         return;
     }
-    if (G_UNLIKELY(frame->kept_children > keeper->max_fanout || list->length == list->limit))
+    if (G_UNLIKELY(frame->kept_children > keeper->max_fanout || keeper_is_full(list)))
         keeper_make_room(keeper, list, frame);
     uint32_t length = list->length++;
     list->calls[length] = (struct kept_call){

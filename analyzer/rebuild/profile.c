@@ -33,14 +33,31 @@ static void enter(struct sink *sink, struct stack *stack, struct frame *frame, s
                (struct tree_frame *)parent);
 }
 
-static void leave(struct sink *sink, struct stack *stack, struct frame *frame, struct frame *parent,
-                  int64_t busy_ns, enum ended ended)
+static inline void leave(struct sink *sink, struct stack *stack, struct frame *frame,
+                         struct frame *parent, int64_t busy_ns, enum ended ended)
 {
     struct thread_profile *thread = stack->data;
     size_t depth = (size_t)((struct tree_frame *)parent - (struct tree_frame *)stack->bottom);
-    tree_leave(&((struct profile *)sink)->forest, (struct tree_frame *)frame, (struct tree_frame *)parent, busy_ns);
     keeper_leave(&((struct profile *)sink)->keeper, thread->kept, (struct keeper_frame *)frame,
                  (struct keeper_frame *)parent, depth, busy_ns, ended);
+    tree_leave(&((struct profile *)sink)->forest, (struct tree_frame *)frame,
+               (struct tree_frame *)parent, busy_ns);
+}
+
+/* With the slow paths ruled out first, the frame never leaves the registers. */
+static bool leaf(struct sink *sink, struct stack *stack, struct frame opening, struct frame *parent,
+                 int64_t busy_ns)
+{
+    struct thread_profile *thread = stack->data;
+    struct tree_frame frame = {
+        .kept.frame = opening,
+        .edge = tree_known_edge(&thread->tree, (struct tree_frame *)parent, opening.site),
+    };
+    if (G_UNLIKELY(!tree_is_plain(frame.edge) || keeper_is_full(thread->kept)))
+        return false;
+    keeper_enter(thread->kept, &frame.kept);
+    leave(sink, stack, &frame.kept.frame, parent, busy_ns, ENDED_RETURN);
+    return true;
 }
 
 static void hidden(G_GNUC_UNUSED struct sink *sink, struct stack *stack)
@@ -101,6 +118,7 @@ static const struct sink_type profile_type = {
     .begin = begin,
     .enter = enter,
     .leave = leave,
+    .leaf = leaf,
     .hidden = hidden,
     .note = note,
     .closing = closing,

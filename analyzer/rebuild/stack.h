@@ -28,6 +28,12 @@ ALWAYS_INLINE struct frame *frame_at(struct frame *frame, ptrdiff_t offset_bytes
     return (struct frame *)((char *)frame + offset_bytes);
 }
 
+ALWAYS_INLINE void frame_add_child(struct frame *parent, int64_t busy_ns)
+{
+    parent->children_ns += busy_ns;
+    parent->children++;
+}
+
 /* There must be room. `opening` gives the start, id, site, hop and origin. */
 ALWAYS_INLINE struct frame *stack_push(const struct sink_type *type, struct sink *sink,
                                        struct stack *stack, struct frame *parent,
@@ -49,9 +55,29 @@ ALWAYS_INLINE struct frame *stack_pop(const struct sink_type *type, struct sink 
     int64_t busy_ns = at_ns - frame->start_ns - frame_gap_ns(stack, frame);
     if (type->leave)
         type->leave(sink, stack, frame, parent, busy_ns, ended);
-    parent->children_ns += busy_ns;
-    parent->children++;
+    frame_add_child(parent, busy_ns);
     return parent;
+}
+
+/* Most calls make none, and a sink may take those with no push and pop. `record` is the
+ * enter; if the sink takes the call, it becomes the leave. */
+ALWAYS_INLINE bool stack_take_leaf(const struct sink_type *type, struct sink *sink,
+                                   struct stack *stack, struct frame *parent, struct frame opening,
+                                   const struct record_run *run, struct record *record)
+{
+    struct record leave;
+    if (!type->leaf || record_is_enter(record->next) ||
+        !record_decode_time(run, record->next, record->ticks, &leave))
+        return false;
+    int64_t busy_ns =
+        tick_scale_ns(&run->scale, leave.ticks) - tick_scale_ns(&run->scale, record->ticks);
+    opening.gap_before_ns = stack->gap_ns;
+    if (!type->leaf(sink, stack, opening, parent, busy_ns))
+        return false;
+    frame_add_child(parent, busy_ns);
+    record->next = leave.next;
+    record->ticks = leave.ticks;
+    return true;
 }
 
 /* The analyzer's inner loop: takes plain enters and leaves for as long as they
@@ -75,7 +101,8 @@ ALWAYS_INLINE void stack_run_moved(const struct sink_type *type, struct sink *si
                 opening.id = record_move_id(move, opening.id);
                 opening.site = move->sites[opening.site];
             }
-            top = stack_push(type, sink, stack, top, opening);
+            if (!stack_take_leaf(type, sink, stack, top, opening, run, &record))
+                top = stack_push(type, sink, stack, top, opening);
         } else {
             if (G_UNLIKELY(top->hop != 0 || top->origin != FRAME_ENTERED))
                 break;

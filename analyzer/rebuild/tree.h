@@ -71,6 +71,17 @@ void tree_begin(struct tree *tree, struct stack *stack);
 /* Hands on its rows, adds to the forest's totals, and frees it. */
 void tree_end(struct tree *tree, struct forest *forest, uint32_t thread);
 
+static inline struct edge *tree_known_edge(const struct tree *tree, const struct tree_frame *parent,
+                                           uint32_t site)
+{
+    return key_table_find(&tree->edges, parent->edge->node_key | site);
+}
+
+static inline bool tree_is_plain(const struct edge *edge)
+{
+    return edge && !edge->is_folded;
+}
+
 /* `edge` is what the lookup found, if anything. */
 struct edge *tree_find_edge(struct tree *tree, struct forest *forest, const struct stack *stack,
                             const struct tree_frame *frame, struct edge *edge);
@@ -78,9 +89,8 @@ struct edge *tree_find_edge(struct tree *tree, struct forest *forest, const stru
 static inline void tree_enter(struct tree *tree, struct forest *forest, const struct stack *stack,
                               struct tree_frame *frame, const struct tree_frame *parent)
 {
-    struct edge *edge =
-        key_table_find(&tree->edges, parent->edge->node_key | frame->kept.frame.site);
-    if (G_UNLIKELY(!edge || edge->is_folded))
+    struct edge *edge = tree_known_edge(tree, parent, frame->kept.frame.site);
+    if (G_UNLIKELY(!tree_is_plain(edge)))
         edge = tree_find_edge(tree, forest, stack, frame, edge);
     frame->edge = edge;
     frame->descendants = 0;
