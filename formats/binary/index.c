@@ -188,13 +188,13 @@ static bool is_whole(const struct block_file *file, const struct block *block)
 }
 
 /* A snapshot has holes wherever the writers passed the copy. */
-static void note_ring_hole(struct trace_index *index, uint32_t *open_writes, uint64_t offset,
+static void note_ring_hole(struct trace_index *index, uint32_t *explained, uint64_t offset,
                            uint64_t end_offset)
 {
     const struct trace_header *header = &index->file.header;
     if (!is_snapshot(&index->file) && !ring_is_torn(&header->control) &&
         ring_should_hold(header, offset, end_offset))
-        note_unreadable(index, open_writes, offset, end_offset,
+        note_unreadable(index, explained, offset, end_offset,
                         "blocks that the ring had not let go cannot be read");
 }
 
@@ -202,7 +202,7 @@ static void note_ring_hole(struct trace_index *index, uint32_t *open_writes, uin
 static void list_ring(struct trace_index *index, struct timing *timing, uint64_t offset)
 {
     const struct block_file *file = &index->file;
-    uint32_t open_writes = ring_open_writes(&file->header.control);
+    uint32_t explained = ring_explained_holes(&file->header.control);
     uint64_t hole_offset = offset;
     /* Below the lowest floor the file is a hole, which in a large ring takes long to read. */
     offset = MAX(offset, trace_ring_step_bytes(&file->header));
@@ -210,7 +210,7 @@ static void list_ring(struct trace_index *index, struct timing *timing, uint64_t
         offset = block.offset + TRACE_BLOCK_ALIGNMENT;
         if (!is_whole(file, &block))
             continue;
-        note_ring_hole(index, &open_writes, hole_offset, block.offset);
+        note_ring_hole(index, &explained, hole_offset, block.offset);
         hole_offset = offset = block_end_offset(&block);
         const struct trace_control *control = &file->header.control;
         uint64_t oldest_ticks = block.offset < ring_floor(&file->header)
@@ -219,7 +219,7 @@ static void list_ring(struct trace_index *index, struct timing *timing, uint64_t
         if (block.prefix.kind != TRACE_BLOCK_CHUNK || block.head.chunk.pair.ticks >= oldest_ticks)
             add_block(index, timing, &block);
     }
-    note_ring_hole(index, &open_writes, hole_offset, file->header.ring_bytes);
+    note_ring_hole(index, &explained, hole_offset, file->header.ring_bytes);
 }
 
 /* A write to a ring's lower part that never happened leaves in view the chunks that lay there. */

@@ -34,10 +34,11 @@ bool ring_was_displaced(const struct trace_control *control)
     return control->displaced_lap && trace_ring_laps(place, control->ring_place) <= 1;
 }
 
-uint32_t ring_open_writes(const struct trace_control *control)
+/* A place that was never filled may show older blocks, with a hole on either side of them. */
+uint32_t ring_explained_holes(const struct trace_control *control)
 {
     uint32_t count = 0;
     for (size_t step = 0; step < TRACE_RING_STEPS; step++)
         count += (uint32_t)MAX((int32_t)control->ring_writes[step], 0);
-    return count;
+    return 2 * count;
 }

@@ -16,7 +16,7 @@ bool ring_is_torn(const struct trace_control *control);
 /* Whether, in the last two laps, the floor rose over blocks. */
 bool ring_was_displaced(const struct trace_control *control);
 
-/* Writes that their process's death cut off. Each may leave one unreadable stretch. */
-uint32_t ring_open_writes(const struct trace_control *control);
+/* How many unreadable stretches the writes that a death cut off can explain. */
+uint32_t ring_explained_holes(const struct trace_control *control);
 
 #endif
