@@ -7,6 +7,7 @@
 #include <glib.h>
 #include <linux/futex.h>
 #include <sched.h>
+#include <stdbool.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
@@ -14,6 +15,7 @@ enum {
     TICK_NS = 100000,
     /* Each wait is off by up to this, so that no program's rhythm keeps step with the ticks. */
     JITTER_NS = 25000,
+    DELAYED_NS = 3 * TICK_NS,
     LATE_NS = 10 * TICK_NS,
 };
 
@@ -31,13 +33,28 @@ static void bequeath(const uint32_t *word)
     KERNEL(set_robust_list, &head, sizeof head);
 }
 
+/* An ordinary thread wakes on an idle core, where a real-time one would keep interrupting the
+ * program on its own. So it is real-time only for a while after it was kept waiting. Few users
+ * may ask for that; the ticks that come late without it are counted. */
+static void set_urgency(bool was_delayed)
+{
+    enum {
+        URGENT_TICKS = 1000
+    };
+    static int ticks_left;
+    if (was_delayed && ticks_left == 0)
+        (void)sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){.sched_priority = 1});
+    if (was_delayed)
+        ticks_left = URGENT_TICKS;
+    else if (ticks_left > 0 && --ticks_left == 0)
+        (void)sched_setscheduler(0, SCHED_OTHER, &(struct sched_param){0});
+}
+
 static void *tick(void *data)
 {
     struct trace_header *header = data;
     struct trace_control *control = &header->control;
     prctl(PR_SET_TIMERSLACK, 1);
-    /* Few users may; the ticks that come late without it are counted. */
-    (void)sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){.sched_priority = 1});
     bequeath(&control->gate.ticker);
     control->sampled_ticks = ticks_now(header->clock);
     __atomic_store_n(&control->gate.ticker, (uint32_t)gettid(), __ATOMIC_SEQ_CST);
@@ -47,6 +64,7 @@ static void *tick(void *data)
         __atomic_store_n(&control->sampled_ticks, ticks_now(header->clock), __ATOMIC_RELAXED);
         int64_t now_us = g_get_monotonic_time();
         uint64_t waited_ns = (uint64_t)(now_us - last_us) * 1000;
+        set_urgency(waited_ns > DELAYED_NS);
         if (waited_ns > LATE_NS) {
             control->late_count++;
             control->late_ns += waited_ns;
