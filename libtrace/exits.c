@@ -17,6 +17,13 @@ static bool finds_tail_call(uintptr_t call_return, uintptr_t hook_return, uintpt
            (!tail->target || code_follow_stubs(tail->target) != (uintptr_t)libtrace_exit);
 }
 
+static void remember(uintptr_t hook_return)
+{
+    uintptr_t *set = exits_place(hook_return);
+    __atomic_store_n(&set[1], __atomic_load_n(&set[0], __ATOMIC_RELAXED), __ATOMIC_RELAXED);
+    __atomic_store_n(&set[0], hook_return, __ATOMIC_RELAXED);
+}
+
 void exits_leave(uintptr_t function, uintptr_t call_return, uintptr_t hook_return,
                  uintptr_t stack_pointer)
 {
@@ -25,7 +32,7 @@ void exits_leave(uintptr_t function, uintptr_t call_return, uintptr_t hook_retur
     if (process_is_recording() && !exits_is_plain(hook_return)) {
         jumps = finds_tail_call(call_return, hook_return, stack_pointer, &tail);
         if (!jumps)
-            __atomic_store_n(exits_place(hook_return), hook_return, __ATOMIC_RELAXED);
+            remember(hook_return);
     }
     slow_leave(BY_FUNCTION, function, function, jumps ? &tail : NULL);
 }
