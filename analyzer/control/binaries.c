@@ -1,4 +1,5 @@
-/* Lists the functions of ELF files, and of the instrumented libraries that they are linked with. */
+/* Lists the functions that ELF files can report: their own, their instrumented libraries', and
+ * those that they import. An inline function from a library's header has the library's address. */
 #include "analyzer/control/binaries.h"
 
 #include "analyzer/symbols/names.h"
@@ -35,21 +36,44 @@ bool binaries_is_elf(const char *path)
     return elf;
 }
 
+struct listing {
+    struct catalog *catalog;
+    bool with_files;
+    GHashTable *imports;  /* the names that instrumented modules leave undefined */
+    GPtrArray *exporters; /* the paths of the other libraries */
+};
+
+struct dynamic_symbol {
+    const char *name;
+    GElf_Sym entry;
+};
+
+/* Either the defined ones or the undefined ones. The names last as long as `elf`. */
+static GArray *dynamic_symbols(Elf *elf, bool defined)
+{
+    GArray *symbols = g_array_new(false, false, sizeof(struct dynamic_symbol));
+    GElf_Shdr header;
+    struct dynamic_symbol symbol;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+        if (!gelf_getshdr(section, &header) || header.sh_type != SHT_DYNSYM)
+            continue;
+        for (int i = 0; gelf_getsym(elf_getdata(section, NULL), i, &symbol.entry); i++) {
+            symbol.name = elf_strptr(elf, header.sh_link, symbol.entry.st_name);
+            if (symbol.name && (symbol.entry.st_shndx != SHN_UNDEF) == defined)
+                g_array_append_val(symbols, symbol);
+        }
+    }
+    return symbols;
+}
+
 static bool calls_hooks(Elf *elf)
 {
     static const char *const hooks[] = {"__cyg_profile_func_enter", "__fentry__", "libtrace_enter",
                                         NULL};
-    GElf_Shdr header;
-    GElf_Sym symbol;
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-        if (!gelf_getshdr(section, &header) || header.sh_type != SHT_DYNSYM)
-            continue;
-        for (int i = 0; gelf_getsym(elf_getdata(section, NULL), i, &symbol); i++) {
-            const char *name = elf_strptr(elf, header.sh_link, symbol.st_name);
-            if (name && symbol.st_shndx == SHN_UNDEF && g_strv_contains(hooks, name))
-                return true;
-        }
-    }
+    g_autoptr(GArray) imports = dynamic_symbols(elf, false);
+    for (size_t i = 0; i < imports->len; i++)
+        if (g_strv_contains(hooks, g_array_index(imports, struct dynamic_symbol, i).name))
+            return true;
     return false;
 }
 
@@ -75,8 +99,9 @@ static void add_functions(struct catalog *catalog, const struct module *module, 
     symbol_table_free(table);
 }
 
-static void add_module(struct catalog *catalog, const char *path, Elf *elf,
-                       const struct regular_file *file, bool with_files)
+/* NULL if the catalog has it already. */
+static struct module *add_module(struct catalog *catalog, const char *path, Elf *elf,
+                                 const struct regular_file *file)
 {
     const void *build_id = NULL;
     ssize_t bytes = dwelf_elf_gnu_build_id(elf, &build_id);
@@ -84,26 +109,66 @@ static void add_module(struct catalog *catalog, const char *path, Elf *elf,
         catalog_add_module(catalog, bytes > 0 ? XXH3_64bits(build_id, (size_t)bytes)
                                               : file->size_bytes + file->mtime_ns);
     if (module->path)
-        return;
+        return NULL;
     g_autofree char *absolute = g_canonicalize_filename(path, NULL);
     module->path = catalog_text(catalog, absolute);
     module->build_id = bytes > 0 ? g_bytes_new(build_id, (size_t)bytes) : NULL;
     module->file_bytes = file->size_bytes;
     module->file_mtime_ns = file->mtime_ns;
-    add_functions(catalog, module, elf, with_files);
+    return module;
+}
+
+static void add_instrumented(struct listing *listing, const char *path, Elf *elf,
+                             const struct regular_file *file)
+{
+    const struct module *module = add_module(listing->catalog, path, elf, file);
+    if (!module)
+        return;
+    add_functions(listing->catalog, module, elf, listing->with_files);
+    g_autoptr(GArray) imports = dynamic_symbols(elf, false);
+    for (size_t i = 0; i < imports->len; i++)
+        g_hash_table_add(listing->imports,
+                         g_strdup(g_array_index(imports, struct dynamic_symbol, i).name));
+}
+
+static int compare_addresses(const void *left_symbol, const void *right_symbol)
+{
+    uint64_t left = ((const struct dynamic_symbol *)left_symbol)->entry.st_value;
+    uint64_t right = ((const struct dynamic_symbol *)right_symbol)->entry.st_value;
+    return (left > right) - (left < right);
+}
+
+static void add_exporter(struct listing *listing, const char *path)
+{
+    struct regular_file file;
+    g_autoptr(Elf) elf = open_elf(path, &file);
+    const struct module *module = elf ? add_module(listing->catalog, path, elf, &file) : NULL;
+    if (!module)
+        return;
+    g_autoptr(GArray) exports = dynamic_symbols(elf, true);
+    g_array_sort(exports, compare_addresses);
+    for (size_t i = 0; i < exports->len; i++) {
+        const struct dynamic_symbol *symbol = &g_array_index(exports, struct dynamic_symbol, i);
+        if (GELF_ST_TYPE(symbol->entry.st_info) != STT_FUNC ||
+            !g_hash_table_contains(listing->imports, symbol->name))
+            continue;
+        struct function *function = catalog_add_function(
+            listing->catalog, (struct place){module->id, symbol->entry.st_value}, 0);
+        function->size_bytes = symbol->entry.st_size;
+        names_from_symbol(listing->catalog, function, symbol->name);
+    }
 }
 
 /* ldd prints "NAME => PATH (ADDRESS)" for each, and fails for a static program. */
-static bool add_libraries(struct catalog *catalog, const char *path, bool with_files,
-                          GError **error)
+static bool add_libraries(struct listing *listing, const char *path, GError **error)
 {
     g_autofree char *absolute = g_canonicalize_filename(path, NULL);
-    g_autofree char *listing = NULL;
+    g_autofree char *printed = NULL;
     if (!g_spawn_sync(NULL, (char *[]){"ldd", absolute, NULL}, NULL,
-                      G_SPAWN_SEARCH_PATH | G_SPAWN_STDERR_TO_DEV_NULL, NULL, NULL, &listing, NULL,
+                      G_SPAWN_SEARCH_PATH | G_SPAWN_STDERR_TO_DEV_NULL, NULL, NULL, &printed, NULL,
                       NULL, error))
         return false;
-    g_auto(GStrv) lines = g_strsplit(listing, "\n", -1);
+    g_auto(GStrv) lines = g_strsplit(printed, "\n", -1);
     for (char **line = lines; *line; line++) {
         char *arrow = strstr(*line, " => ");
         char *end = g_strrstr(*line, " (0x");
@@ -114,13 +179,19 @@ static bool add_libraries(struct catalog *catalog, const char *path, bool with_f
         struct regular_file file;
         g_autoptr(Elf) elf = open_elf(library, &file);
         if (elf && calls_hooks(elf))
-            add_module(catalog, library, elf, &file, with_files);
+            add_instrumented(listing, library, elf, &file);
+        else
+            g_ptr_array_add(listing->exporters, g_strdup(library));
     }
     return true;
 }
 
-bool binaries_read(char *const *paths, bool with_files, struct catalog *catalog, GError **error)
+bool binaries_read(char *const *paths, bool with_files, struct catalog *catalog,
+                   uint32_t *first_exporter, GError **error)
 {
+    g_autoptr(GHashTable) imports = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GPtrArray) exporters = g_ptr_array_new_with_free_func(g_free);
+    struct listing listing = {catalog, with_files, imports, exporters};
     for (; *paths; paths++) {
         if (access(*paths, R_OK) != 0)
             return error_system(error, *paths, "read");
@@ -129,10 +200,13 @@ bool binaries_read(char *const *paths, bool with_files, struct catalog *catalog,
         if (!elf)
             return error_fail(error, "%s: it is not a program or a library; name the compiled file",
                               *paths);
-        add_module(catalog, *paths, elf, &file, with_files);
-        if (!add_libraries(catalog, *paths, with_files, error))
+        add_instrumented(&listing, *paths, elf, &file);
+        if (!add_libraries(&listing, *paths, error))
             return false;
     }
+    *first_exporter = catalog->modules->len;
+    for (size_t i = 0; i < exporters->len; i++)
+        add_exporter(&listing, exporters->pdata[i]);
     g_autoptr(Symbols) symbols = symbols_new(catalog, NULL);
     for (uint32_t id = 1; id < catalog->functions->len; id++)
         symbols_describe(symbols, catalog_function(catalog, id));

@@ -148,8 +148,9 @@ static void append_options(GString *text, const char *option, char **values)
 }
 
 static GBytes *lay_out(struct trace_filter head, const struct filter_options *filter,
-                       const struct catalog *catalog, const uint8_t *roles)
+                       const struct catalog *catalog, uint32_t first_exporter, const uint8_t *roles)
 {
+    uint32_t module_count = 0;
     g_autoptr(GArray) ranges = g_array_new(false, false, sizeof(struct trace_filter_range));
     GString *bytes = g_string_new_len((const char *)&head, sizeof head);
     for (uint32_t id = 1; id < catalog->modules->len; id++) {
@@ -157,7 +158,11 @@ static GBytes *lay_out(struct trace_filter head, const struct filter_options *fi
         struct trace_filter_module entry = {module->identity, name_hash_of(module), ranges->len, 0};
         add_ranges(ranges, catalog, id, roles);
         entry.end_range = ranges->len;
+        /* An update of libc must not make a filter stale that says nothing of it. */
+        if (id >= first_exporter && entry.first_range == entry.end_range)
+            continue;
         g_string_append_len(bytes, (const char *)&entry, sizeof entry);
+        module_count++;
     }
     g_string_append_len(bytes, ranges->data,
                         (gssize)(ranges->len * sizeof(struct trace_filter_range)));
@@ -168,7 +173,7 @@ static GBytes *lay_out(struct trace_filter head, const struct filter_options *fi
 
     struct trace_filter *made = (struct trace_filter *)bytes->str;
     memcpy(made->magic, TRACE_FILTER_MAGIC, sizeof made->magic);
-    made->module_count = catalog->modules->len - 1;
+    made->module_count = module_count;
     made->range_count = ranges->len;
     size_t unchecked = offsetof(struct trace_filter, depth);
     made->checksum = XXH3_64bits(bytes->str + unchecked, bytes->len - unchecked);
@@ -192,19 +197,22 @@ GBytes *filter_make(const struct filter_options *filter, char *const *binaries, 
     add_rules(rules, "--under", filter->under, TRACE_ROLE_UNDER);
 
     g_autoptr(Catalog) catalog = catalog_new();
-    if (rules->len > 0 && !binaries_read(binaries, asks_for_files(rules), catalog, error))
+    uint32_t first_exporter = 0;
+    if (rules->len > 0 &&
+        !binaries_read(binaries, asks_for_files(rules), catalog, &first_exporter, error))
         return NULL;
     g_autofree uint8_t *roles = g_malloc0(catalog->functions->len);
     if (!apply_rules(rules, catalog, roles, error))
         return NULL;
     struct trace_filter head = {.depth = (uint32_t)depth, .has_under = filter->under != NULL};
-    return lay_out(head, filter, catalog, roles);
+    return lay_out(head, filter, catalog, first_exporter, roles);
 }
 
 bool filter_check_builds(const struct trace_filter *filter, char *const *binaries, GError **error)
 {
     g_autoptr(Catalog) catalog = catalog_new();
-    if (!binaries_read(binaries, false, catalog, error))
+    uint32_t first_exporter = 0;
+    if (!binaries_read(binaries, false, catalog, &first_exporter, error))
         return false;
     for (uint32_t id = 1; id < catalog->modules->len; id++) {
         const struct module *module = catalog_module(catalog, id);

@@ -171,6 +171,19 @@ def test_skip_from_takes_the_advice(workspace, program):
     assert "leaf" not in calls and "main" in calls
 
 
+def test_skip_reaches_inline_functions_of_a_plain_library(workspace):
+    workspace.write("sizes.cc", "#include <string>\n"
+                                "std::string text = \"text\";\n"
+                                "int main() { return text.size() != 4; }\n")
+    workspace.run("g++", "-O2", "-g", "-finstrument-functions", "sizes.cc", "-o", "program")
+    database = record(workspace, "")
+    [(name,)] = database.rows("SELECT name FROM functions JOIN modules ON modules.id = module_id "
+                              "WHERE path LIKE '%libstdc++%' AND name LIKE '%basic_string%' "
+                              "ORDER BY name LIMIT 1")
+    rest = {other: calls for other, calls in database.calls().items() if other != name}
+    assert record(workspace, "", "--skip", name).calls() == rest
+
+
 def test_filter_file_is_for_one_build(workspace, program):
     workspace.tranalyze("filter", "--under", "middle", "-o", "f", program)
     environment = {"LIBTRACE_FILTER": "f"}
