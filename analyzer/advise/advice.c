@@ -87,6 +87,8 @@ bool advice_make(struct advice *advice, struct report *report, GError **error)
                           "%s: it does not tell what tracing cost; advice needs a trace that "
                           "libtrace recorded",
                           report->path);
+    g_autofree char *narrowing = meta_text(report->database, "narrowing", error);
+    advice->knows_whole = !narrowing;
     advice->trace_bytes = meta_number(report->database, "source_bytes", error);
     advice->whole = read_totals(report->database, error);
     advice->candidates = read_candidates(advice, report->database, &advice->count, error);
@@ -116,6 +118,8 @@ char *advice_prediction(const struct advice *advice)
         functions += advice->candidates[i].removed_by != NULL;
         calls += advice->candidates[i].removed_by ? advice->candidates[i].calls : 0;
     }
+    if (!advice->knows_whole)
+        return g_strdup("No prediction: the database holds only part of the run.");
     GString *text = g_string_new(NULL);
     double all = advice->whole.calls, staying = all - (double)calls;
     if (functions == 0) {

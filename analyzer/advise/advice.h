@@ -27,6 +27,7 @@ typedef struct advice {
     size_t count;
     double call_ns;
     double trace_bytes;
+    bool knows_whole; /* the stored database is not narrowed */
     struct advice_totals whole;
 } Advice;
 

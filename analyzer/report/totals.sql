@@ -16,7 +16,10 @@ WHERE thread_id IS NOT NULL OR NOT EXISTS (SELECT 1 FROM meta WHERE key = 'narro
 
 -- query: threads
 SELECT lives.id, process_id, pid, tid, lives.name, kind, lives.start_ns, lives.end_ns, life_ns,
-       cpu_ns, round(min(100, 100.0 * cpu_ns / (lives.end_ns - lives.start_ns)), 2) AS cpu_percent,
+       cpu_ns, -- counted from the thread's creation, which may be long before its first record
+       round(min(100, 100.0 * cpu_ns
+                      / (lives.end_ns - min(lives.start_ns, ifnull(created_ns, lives.start_ns)))), 2)
+         AS cpu_percent,
        calls, net(raw_ns, overhead_ns) AS total_ns, overhead_ns,
        unresolved(raw_ns, overhead_ns) AS unresolved,
        (SELECT name FROM functions WHERE id = hottest_id) AS hottest, blocked_ns, preempted_ns,

@@ -156,3 +156,12 @@ def test_flags_work_for_cxx_through_a_shell(workspace, level):
     calls = calls_of(workspace.analyze())
     assert calls["main"] == calls["crunch"] == 1
     assert max(calls.values()) < 100
+
+
+def test_a_narrowed_database_gives_no_prediction(workspace):
+    workspace.write("app.c", "void f(void) {}\n"
+                             "int main(void) { for (int i = 0; i < 9999; i++) f(); }")
+    workspace.trace(workspace.compile("app.c"))
+    workspace.analyze("--depth", "1")
+    advice = workspace.tranalyze("advise")
+    assert "No prediction" in advice.stdout + advice.stderr

@@ -76,6 +76,12 @@ def test_names_are_suggested_and_choices_listed(compiler):
     assert "parse, worker" in compiler.tranalyze("callees", "*r*", status=1).stderr
 
 
+def test_cpu_share_counts_from_the_creation_of_a_thread(workspace):
+    head = "thread 1 tid=1 created_ns=0 start_ns=500 end_ns=1000 cpu_ns=400\n"
+    workspace.write("trace.bin", head + "500 1 enter late\n1000 1 leave late\n")
+    assert columns(report(workspace, "threads"), "cpu_percent") == [(40,)]
+
+
 def test_threads_and_modules(workspace):
     head = ("module app path=/bin/app\nmodule z path=/lib/libz.so\n"
             "function main module=app address=0x10\nfunction zip module=z address=0x20\n"
