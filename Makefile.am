@@ -11,7 +11,8 @@ noinst_LIBRARIES =
 check_PROGRAMS =
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = .ci .clang-format .clang-tidy CONTRIBUTING.md bootstrap docs setup.cfg tests
+EXTRA_DIST = .ci .clang-format .clang-tidy CHANGELOG.md CONTRIBUTING.md bootstrap docs setup.cfg \
+	tests
 # The build works with a header that no part.am names, so the tarball must too.
 EXTRA_DIST += $(shell find $(srcdir)/analyzer $(srcdir)/formats -name '*.h')
 
