@@ -10,11 +10,22 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+static bool is_uftrace_folder(int descriptor)
+{
+    return faccessat(descriptor, "task.txt", F_OK, 0) == 0 &&
+           faccessat(descriptor, "info", F_OK, 0) == 0;
+}
+
 static bool check_kind(const char *path, int descriptor, GError **error)
 {
     struct stat status;
     if (fstat(descriptor, &status) != 0)
         return error_system(error, path, "read");
+    if (is_uftrace_folder(descriptor))
+        return error_fail(error,
+                          "%s: it is uftrace's data, which tranalyze does not read; build with "
+                          "-finstrument-functions and run 'tranalyze record -- PROGRAM'",
+                          path);
     if (S_ISDIR(status.st_mode))
         return error_fail(error, "%s: this is a folder, not a trace; name the trace file", path);
     if (!S_ISREG(status.st_mode))

@@ -1,6 +1,7 @@
 /* `tranalyze record`: runs a program with the runtime preloaded, and ends as it did. */
 #include "analyzer/cli/command.h"
 #include "analyzer/cli/record_waits.h"
+#include "analyzer/control/binaries.h"
 #include "analyzer/control/record_controls.h"
 #include "analyzer/control/ticker.h"
 #include "analyzer/report/terminal.h"
@@ -209,6 +210,9 @@ static const char *why_nothing(const char *program)
     if (is_static)
         return "it is static, so the runtime cannot be preloaded; build it with "
                "-finstrument-functions and link it with $(pkg-config --static --libs tranalyze)";
+    if (path && binaries_is_for_gprof(path))
+        return "it was built with -pg, which has no hook for returns; build it with "
+               "-finstrument-functions instead";
     return "it ran no instrumented function; build it with -finstrument-functions";
 }
 

@@ -66,15 +66,26 @@ static GArray *dynamic_symbols(Elf *elf, bool defined)
     return symbols;
 }
 
-static bool calls_hooks(Elf *elf)
+static bool imports_any(Elf *elf, const char *const *names)
 {
-    static const char *const hooks[] = {"__cyg_profile_func_enter", "__fentry__", "libtrace_enter",
-                                        NULL};
     g_autoptr(GArray) imports = dynamic_symbols(elf, false);
     for (size_t i = 0; i < imports->len; i++)
-        if (g_strv_contains(hooks, g_array_index(imports, struct dynamic_symbol, i).name))
+        if (g_strv_contains(names, g_array_index(imports, struct dynamic_symbol, i).name))
             return true;
     return false;
+}
+
+static bool calls_hooks(Elf *elf)
+{
+    return imports_any(
+        elf, (const char *[]){"__cyg_profile_func_enter", "__fentry__", "libtrace_enter", NULL});
+}
+
+bool binaries_is_for_gprof(const char *path)
+{
+    struct regular_file file;
+    g_autoptr(Elf) elf = open_elf(path, &file);
+    return elf && imports_any(elf, (const char *[]){"mcount", "_mcount", "__fentry__", NULL});
 }
 
 static void add_functions(struct catalog *catalog, const struct module *module, Elf *elf,

@@ -14,4 +14,7 @@ bool binaries_read(char *const *paths, bool with_files, struct catalog *catalog,
 
 bool binaries_is_elf(const char *path);
 
+/* Whether it calls libc's hooks for -pg. */
+bool binaries_is_for_gprof(const char *path);
+
 #endif

@@ -6,6 +6,7 @@
 
 enum caveats_kind {
     CAVEATS_ALL,
+    CAVEATS_OF_THE_BUILD,
     CAVEATS_OF_MISSING_CALLS,
 };
 

@@ -1,6 +1,7 @@
 /* Prints what ran, how it ended, where its time went, and what was irregular. */
 #include "analyzer/report/summary.h"
 
+#include "analyzer/report/caveats.h"
 #include "analyzer/report/summary.sql.h"
 #include "analyzer/report/terminal.h"
 #include "analyzer/report/top.h"
@@ -194,6 +195,9 @@ static GString *anomaly_sentence(const char *detail, int64_t count)
 
 static void print_anomalies(sqlite3 *database, GError **error)
 {
+    g_auto(GStrv) caveats = caveats_list(database, CAVEATS_OF_THE_BUILD, error);
+    for (char **caveat = caveats; *caveat; caveat++)
+        terminal_say(STYLE_ALARM, "%s", *caveat);
     g_autoptr(sqlite3_stmt) row = query_named(database, summary_sql, "anomalies", error);
     query_bind_integer(row, ":most", MOST_DETAILS);
     while (query_next(row, error)) {
@@ -250,7 +254,8 @@ static const char *why_no_calls(sqlite3 *database, GError **error)
     if (query_value(database, "SELECT count(*) FROM anomalies WHERE kind IN ('partial', 'lost')",
                     error) > 0)
         return "No call was recorded.";
-    return "No call was recorded; was the program built with -finstrument-functions?";
+    return "No call was recorded; was the program built with -finstrument-functions? "
+           "Plain -pg is not enough.";
 }
 
 bool summary_print(sqlite3 *database, const char *database_path, const char *typed_path,

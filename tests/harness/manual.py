@@ -17,3 +17,8 @@ def code_blocks(page, heading):
     """The section's indented blocks."""
     found = re.findall(r"(?<=\n\n)(?:    .*\n)+", "\n" + section(page, heading))
     return [textwrap.dedent(block) for block in found]
+
+
+def code_pairs(page, heading):
+    """The first two cells of the section's table rows, where both are code."""
+    return re.findall(r"^\| `([^`]+)` \| `([^`]+)` \|", section(page, heading), re.MULTILINE)
