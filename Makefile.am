@@ -11,13 +11,15 @@ noinst_LIBRARIES =
 check_PROGRAMS =
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = .ci .clang-format .clang-tidy CHANGELOG.md CONTRIBUTING.md bootstrap docs setup.cfg \
-	tests
+EXTRA_DIST = .ci .clang-format .clang-tidy bootstrap docs setup.cfg tests
 # The build works with a header that no part.am names, so the tarball must too.
 EXTRA_DIST += $(shell find $(srcdir)/analyzer $(srcdir)/formats -name '*.h')
 
 include libtrace/part.am
 if ANALYZER
+dist_doc_DATA = CHANGELOG.md CONTRIBUTING.md README.md
+manualdir = $(docdir)/docs
+manual_DATA = $(wildcard $(srcdir)/docs/*.md $(srcdir)/docs/*.png)
 include analyzer/part.am
 include tests/part.am
 endif

@@ -55,7 +55,7 @@ _tranalyze() {
     if [[ $typed == -* && -z $value ]]; then
         _tranalyze_offer "$typed" < <(sed -nE 's/^  (-., )?(--[a-z-]+).*/\2/p' <<<"$help")
     elif [[ $value == F || $value == GLOB ]] ||
-        [[ -z $value && $help == *"] F "* && ($before == *" $command" || $previous == -*) ]]; then
+        [[ -z $value && $help =~ \]\ (F|FUNCTION)\  && ($before == *" $command" || $previous == -*) ]]; then
         _tranalyze_offer_functions "$program" "$typed"
     fi
     return 0

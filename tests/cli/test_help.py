@@ -54,6 +54,7 @@ def test_a_mistyped_command(workspace):
     ("diff --fa", ["--fail-over"]),
     ("trace.bin --max-f", ["--max-fanout"]),
     ("callers par", ["parse"]),
+    ("slow par", ["parse"]),
     ("callers ns::l", ["lex"]),
     ("top --under par", ["parse"]),
     ("top --skip=par", ["parse"]),

@@ -90,6 +90,8 @@ def test_the_switch_traces_the_program_its_tests_and_its_installed_copy(
     assert workspace.analyze().paths() == {path: 2 * calls for path, calls in PATHS.items()}
 
     if system.install:
+        shell(workspace, "rm trace.bin", system.program, blocks("The second run")[0])
+        assert workspace.analyze().paths()["main"] == 1
         shell(workspace, system.install, "rm -r traced trace.bin", "root/usr/local/bin/app")
         assert workspace.analyze().paths() == PATHS
 
