@@ -7,9 +7,9 @@ import difflib
 import struct
 
 from format import spec
+from format.test_mmprofiler import ENTER, LEAVE, TAIL_CALL, encode_log
 from harness import model
 from harness.workspace import SUBJECTS, TESTS
-from test_mmprofiler import ENTER, LEAVE, TAIL_CALL, encode_log
 
 HEADER_USED_BYTES = 512
 LARGEST_BODY_BYTES = 3000

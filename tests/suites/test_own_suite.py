@@ -47,7 +47,7 @@ def test_every_failing_test_was_chosen(tmp_path, prefix, pytestconfig):
         ".git", "build", "_build", "_inst", "autom4te.cache"))
     workspace.run("./configure", "CFLAGS=-g -O0 -finstrument-functions", **MINUTES)
     workspace.run("make", "-j2", **MINUTES)
-    workspace.tranalyze("record", "--", "make", "-j2", "check", "TESTS_TO_RUN=tests/test_units.py",
+    workspace.tranalyze("record", "--", "make", "-j2", "check", "TESTS_TO_RUN=tests/unit",
                         **MINUTES)
     total = workspace.analyze().value("SELECT count(*) FROM tests")
     units = [f"tests/unit/{source.stem}" for source in (workspace / "tests/unit").glob("*.c")
