@@ -44,12 +44,9 @@ static void clear_target(void *target)
 
 static void add_module_targets(const struct module *module, GArray *targets, GHashTable *known)
 {
-    const struct source *source = module->symbols_source;
-    g_autoptr(GBytes) entries = NULL;
-    g_autoptr(GBytes) strings = NULL;
-    if (!source || !source->read_symbols(source, module, &entries, &strings))
+    struct symbol_table *table = symbol_table_of_module(module);
+    if (!table)
         return;
-    struct symbol_table *table = symbol_table_new(entries, strings);
     size_t count;
     const struct symbol *symbols = symbol_table_all(table, &count);
     for (size_t i = 0; i < count; i++) {

@@ -1,11 +1,11 @@
 /* tranalyze tests: what does each test run, and which tests does a change touch? */
 #include "analyzer/cli/command.h"
 
+#include "analyzer/reach/filters.h"
+#include "analyzer/reach/reports.h"
 #include "analyzer/report/terminal.h"
 #include "analyzer/store/meta.h"
-#include "analyzer/suites/filters.h"
 #include "analyzer/suites/globs.h"
-#include "analyzer/suites/reports.h"
 #include "formats/diff.h"
 #include "formats/text.h"
 

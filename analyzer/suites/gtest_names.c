@@ -2,7 +2,7 @@
  * TYPED_TEST_P the template gtest_suite_Suite_::Name. */
 #include "analyzer/suites/gtest_names.h"
 
-#include "analyzer/symbols/module_files.h"
+#include "analyzer/symbols/code_map.h"
 
 #include <string.h>
 
@@ -124,7 +124,8 @@ static GHashTable *literals_of(struct gtest_names *names, uint32_t module)
     g_hash_table_insert(names->literals, GUINT_TO_POINTER(module), literals);
     uint64_t address;
     g_autoptr(GBytes) section =
-        module ? module_files_section(symbols_files(names->symbols, module), ".rodata", &address)
+        module ? module_files_section(code_map_files(symbols_code(names->symbols), module),
+                                      ".rodata", &address)
                : NULL;
     size_t size_bytes = 0;
     const char *at = section ? g_bytes_get_data(section, &size_bytes) : NULL;

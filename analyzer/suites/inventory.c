@@ -1,21 +1,12 @@
-/* Finds a module's calls of the enter hook, and from its line table each function's lines. */
+/* Finds each function's lines in a module's line table, and the hook that sees them run. */
 #include "analyzer/suites/inventory.h"
 
 #include "analyzer/store/rows.h"
-#include "analyzer/symbols/debug_info.h"
+#include "analyzer/suites/hook_calls.h"
+#include "analyzer/symbols/code_map.h"
 #include "analyzer/symbols/names.h"
 
 #include <string.h>
-
-enum {
-    /* x86-64's "call rel32" and "call *rel32(%rip)": the byte before the displacement. */
-    DIRECT_CALL = 0xe8,
-    INDIRECT_CALL = 0x15,
-    CALL_BYTES = 5,
-    /* aarch64's "bl": six bits, and then a signed count of instructions. */
-    BRANCH_AND_LINK = 0x25,
-    BRANCH_BITS = 26,
-};
 
 /* All the code that comes from one definition: its template instances and inlined copies. */
 struct definition {
@@ -34,7 +25,7 @@ struct copy {
 
 struct inventory {
     struct catalog *catalog;
-    struct symbols *symbols;
+    struct code_map *code;
     uint32_t module;
     struct debug_info *info;
     GHashTable *copies;      /* by scope */
@@ -98,7 +89,7 @@ static void note_hook(struct inventory *inventory, uint64_t address, GHashTable 
         return;
     }
     const struct symbol *symbol =
-        symbols_find(inventory->symbols, (struct place){inventory->module, address});
+        code_map_find(inventory->code, (struct place){inventory->module, address});
     if (!symbol || !g_hash_table_add(listed, (void *)symbol))
         return;
     struct function function = {0};
@@ -109,53 +100,6 @@ static void note_hook(struct inventory *inventory, uint64_t address, GHashTable 
     rows_text(inventory->function_rows, function.name);
     rows_text(inventory->function_rows, line.file);
     ROWS_INTEGERS(inventory->function_rows, rows_optional(line.line));
-}
-
-static int64_t aarch64_call_target(const uint8_t *code, size_t offset)
-{
-    uint32_t word;
-    memcpy(&word, code + offset - sizeof word, sizeof word);
-    if (offset % sizeof word != 0 || word >> BRANCH_BITS != BRANCH_AND_LINK)
-        return 0;
-    int64_t words = (int32_t)(word << (32 - BRANCH_BITS)) >> (32 - BRANCH_BITS);
-    return ((int64_t)offset + (words - 1) * (int64_t)sizeof word) * 2 + 1;
-}
-
-/* Where the call that ends at `offset` leads from the start of the code, made odd; or 0. */
-static int64_t call_target(int machine, const uint8_t *code, size_t offset)
-{
-    if (machine == EM_AARCH64)
-        return aarch64_call_target(code, offset);
-    uint8_t kind = code[offset - CALL_BYTES];
-    int32_t displacement;
-    if (kind != DIRECT_CALL && kind != INDIRECT_CALL)
-        return 0;
-    memcpy(&displacement, code + offset - sizeof displacement, sizeof displacement);
-    return ((int64_t)offset + displacement) * 2 + 1;
-}
-
-/* The hook is whatever the calls that were recorded lead to. False if none could be read. */
-static bool find_hooks(struct inventory *inventory, const GArray *hook_returns)
-{
-    uint64_t start = 0;
-    size_t size_bytes = 0;
-    const struct module_files *files = symbols_files(inventory->symbols, inventory->module);
-    int machine = module_files_machine(files);
-    g_autoptr(GBytes) text = module_files_section(files, ".text", &start);
-    const uint8_t *code = text ? g_bytes_get_data(text, &size_bytes) : NULL;
-    g_autoptr(GHashTable) targets = g_hash_table_new(NULL, NULL);
-    g_autoptr(GHashTable) listed = g_hash_table_new(NULL, NULL);
-    for (guint i = 0; code && i < hook_returns->len; i++) {
-        uint64_t offset = g_array_index(hook_returns, uint64_t, i) - start;
-        if (offset >= CALL_BYTES && offset <= size_bytes && call_target(machine, code, offset))
-            g_hash_table_add(targets, (void *)call_target(machine, code, offset));
-    }
-    for (size_t offset = CALL_BYTES; code && offset <= size_bytes; offset++) {
-        int64_t target = call_target(machine, code, offset);
-        if (target && g_hash_table_contains(targets, (void *)target))
-            note_hook(inventory, start + offset - 1, listed);
-    }
-    return g_hash_table_size(targets) > 0;
 }
 
 static void find_witnesses(struct inventory *inventory, const GPtrArray *scopes)
@@ -241,20 +185,25 @@ static void store_spans(struct inventory *inventory)
 
 static void store_module(struct inventory inventory, const GArray *hook_returns)
 {
+    g_autoptr(GArray) hooks =
+        hook_calls_find(code_map_files(inventory.code, inventory.module), hook_returns);
+    if (hooks->len == 0)
+        return;
     g_autoptr(GHashTable) copies = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) definitions =
         g_hash_table_new_full(hash_line, lines_equal, free_definition, NULL);
     inventory.copies = copies;
     inventory.definitions = definitions;
-    inventory.info = symbols_debug_info(inventory.symbols, inventory.module);
+    inventory.info = code_map_debug_info(inventory.code, inventory.module);
     const GPtrArray *scopes = debug_info_scopes(inventory.info);
     g_autofree struct copy *list = g_new0(struct copy, scopes->len);
     for (guint i = 0; i < scopes->len; i++) {
         list[i].definition = definition_of(&inventory, scopes->pdata[i]);
         g_hash_table_insert(copies, scopes->pdata[i], &list[i]);
     }
-    if (!find_hooks(&inventory, hook_returns))
-        return;
+    g_autoptr(GHashTable) listed = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < hooks->len; i++)
+        note_hook(&inventory, g_array_index(hooks, uint64_t, i), listed);
     find_witnesses(&inventory, scopes);
     store_spans(&inventory);
 }
@@ -273,7 +222,7 @@ bool inventory_store(struct catalog *catalog, struct symbols *symbols, sqlite3 *
     }
     struct inventory inventory = {
         .catalog = catalog,
-        .symbols = symbols,
+        .code = symbols_code(symbols),
         .function_rows = rows_begin(database, "instrumented_functions", error),
         .span_rows = rows_begin(database, "source_spans", error),
     };

@@ -1,50 +1,23 @@
-/* Sums each part's calls by function and by path, and stores them when it ends. */
+/* Begins a part at each outermost call that has a role, and lays every call to one part. */
 #include "analyzer/suites/parts.h"
 
-#include "analyzer/rebuild/key_table.h"
 #include "analyzer/rebuild/stack.h"
-#include "analyzer/store/rows.h"
 #include "analyzer/suites/lineage.h"
+#include "analyzer/suites/part_paths.h"
 
-/* Of the calls on one path; or of one function's calls that have no path, being past a cap. */
-struct tally {
-    int64_t calls, total_ns;
-    int64_t outermost_ns; /* of those that were not within a call of the same function */
-};
-
-struct part_function {
-    uint64_t id;
-    int64_t open; /* calls of it */
-    struct tally folded;
-    const struct node *above_folded; /* the first such call's nearest path, or NULL */
-};
-
-struct node {
-    uint64_t key;    /* its parent's serial and its function */
-    uint32_t serial; /* 0 for what stands above the roots */
-    uint32_t number; /* within the present part, from 1; 0 until that takes this path */
-    uint32_t depth;
-    const struct node *parent;
-    struct tally tally;
-    struct part_function *function;
-};
-
-/* A part that has not ended. The tables outlast it, since the next often takes the same paths. */
+/* A part that has not ended. The next at its level takes it over. */
 struct open_part {
     struct part *part;
-    struct key_table nodes, functions;
-    GPtrArray *taken_nodes, *folded_functions;
-    struct node top;
+    struct part_paths paths;
     struct open_part *outer, *inner; /* the second is made when first needed */
     int64_t inner_ns;                /* of the parts that ended within it */
 };
 
 struct part_frame {
     struct frame frame;
-    struct node *node;              /* its own, or else its nearest ancestor's */
-    struct part_function *function; /* NULL if narrowing hides it */
-    uint32_t levels;                /* that pass, up to and including it */
-    bool is_folded, is_under, begins_part;
+    struct part_call call; /* with no function if narrowing hides it */
+    uint32_t levels;       /* that pass, up to and including it */
+    bool is_under, begins_part;
 };
 
 struct thread_parts {
@@ -62,30 +35,12 @@ struct parts {
     struct sink sink;
     struct catalog *catalog;
     struct test_roles *roles;
-    struct caps caps;
     struct narrowing narrowing;
     GArray *sites; /* of struct site_facts, by id */
     struct lineage *lineage;
     GPtrArray *all;
-    struct rows *rows;
-    int64_t nodes_made, paths_stored;
+    struct part_path_table table;
 };
-
-static void init_tables(struct open_part *open)
-{
-    key_table_init(&open->nodes);
-    key_table_init(&open->functions);
-    open->taken_nodes = g_ptr_array_new();
-    open->folded_functions = g_ptr_array_new();
-}
-
-static void clear_tables(struct open_part *open)
-{
-    key_table_clear(&open->nodes);
-    key_table_clear(&open->functions);
-    g_ptr_array_unref(open->taken_nodes);
-    g_ptr_array_unref(open->folded_functions);
-}
 
 static void open_part(struct parts *parts, struct open_part *open, struct part part)
 {
@@ -96,35 +51,10 @@ static void open_part(struct parts *parts, struct open_part *open, struct part p
     g_ptr_array_add(parts->all, open->part);
 }
 
-/* SQLite gives the rows their ids, one after another, faster than it would take them. */
 static void close_part(struct parts *parts, struct open_part *open, int64_t at_ns)
 {
-    struct part *part = open->part;
-    int64_t base = parts->paths_stored;
-    part->end_ns = at_ns;
-    parts->paths_stored += open->taken_nodes->len + open->folded_functions->len;
-    for (guint i = 0; i < open->taken_nodes->len; i++) {
-        const struct node *node = open->taken_nodes->pdata[i];
-        uint32_t parent = node->parent->number;
-        ROWS_INTEGERS(parts->rows, UNKNOWN, part->id, parent ? base + parent : UNKNOWN,
-                      (uint32_t)node->key, node->tally.calls, node->tally.total_ns,
-                      node->tally.outermost_ns);
-    }
-    for (guint i = 0; i < open->folded_functions->len; i++) {
-        struct part_function *function = open->folded_functions->pdata[i];
-        uint32_t above = function->above_folded->number;
-        ROWS_INTEGERS(parts->rows, UNKNOWN, part->id, above ? base + above : UNKNOWN,
-                      (int64_t)function->id, function->folded.calls, UNKNOWN,
-                      function->folded.outermost_ns);
-        *function = (struct part_function){.id = function->id};
-    }
-    for (guint i = 0; i < open->taken_nodes->len; i++) {
-        struct node *node = open->taken_nodes->pdata[i];
-        node->number = 0;
-        node->tally = (struct tally){0};
-    }
-    g_ptr_array_set_size(open->taken_nodes, 0);
-    g_ptr_array_set_size(open->folded_functions, 0);
+    open->part->end_ns = at_ns;
+    part_paths_store(&open->paths, &parts->table, open->part->id);
 }
 
 static void begin(struct sink *sink, struct stack *stack, int64_t at_ns)
@@ -134,7 +64,7 @@ static void begin(struct sink *sink, struct stack *stack, int64_t at_ns)
     /* The first reading has noted the anomalies. */
     parts->catalog->muted = true;
     struct thread_parts *thread = stack->data = g_new0(struct thread_parts, 1);
-    init_tables(&thread->rest);
+    part_paths_init(&thread->rest.paths);
     open_part(parts, &thread->rest, (struct part){.thread = stack->thread, .start_ns = at_ns});
     lineage_begin_thread(parts->lineage, thread->rest.part);
     thread->current = &thread->rest;
@@ -142,8 +72,9 @@ static void begin(struct sink *sink, struct stack *stack, int64_t at_ns)
         !narrowing->thread_passes || narrowing->thread_passes(narrowing->data, stack->thread);
 
     struct part_frame *bottom = (struct part_frame *)stack->bottom;
-    *bottom = (struct part_frame){
-        .frame = bottom->frame, .node = &thread->rest.top, .is_under = !narrowing->only_under};
+    *bottom = (struct part_frame){.frame = bottom->frame,
+                                  .call.node = &thread->rest.paths.top,
+                                  .is_under = !narrowing->only_under};
 }
 
 __attribute__((noinline)) static struct site_facts learn_site(struct parts *parts, uint32_t id)
@@ -176,7 +107,7 @@ __attribute__((noinline)) static void begin_part(struct parts *parts, struct sta
     if (!outer->inner) {
         outer->inner = g_new0(struct open_part, 1);
         outer->inner->outer = outer;
-        init_tables(outer->inner);
+        part_paths_init(&outer->inner->paths);
     }
     struct open_part *open = thread->current = outer->inner;
     open_part(parts, open,
@@ -186,45 +117,9 @@ __attribute__((noinline)) static void begin_part(struct parts *parts, struct sta
                             .outer = outer->outer ? outer->part : NULL,
                             .start_ns = frame->frame.start_ns});
     lineage_begin_part(parts->lineage, open->part, frame->frame.origin == FRAME_INHERITED);
-    frame->node = &open->top;
+    frame->call = (struct part_call){.node = &open->paths.top};
     frame->levels = 0;
-    frame->is_folded = false;
     frame->begins_part = true;
-}
-
-/* For a call on a path that is new to the part, or past a cap. */
-__attribute__((noinline)) static void place_call(struct parts *parts, struct open_part *open,
-                                                 struct part_frame *frame, uint32_t function)
-{
-    const struct caps *caps = &parts->caps;
-    struct node *above = frame->node;
-    frame->function = key_table_find(&open->functions, function);
-    if (!frame->function)
-        frame->function = key_table_add(&open->functions, function, sizeof *frame->function);
-    bool is_past_cap = above->depth > 0 && ((caps->depth && above->depth >= caps->depth) ||
-                                            (caps->nodes && parts->nodes_made >= caps->nodes));
-    frame->is_folded |= is_past_cap || !(open->part->role || open->part->leader);
-    if (frame->is_folded) {
-        if (!frame->function->above_folded) {
-            frame->function->above_folded = above;
-            g_ptr_array_add(open->folded_functions, frame->function);
-        }
-        return;
-    }
-    uint64_t key = key_of_pair(above->serial, function);
-    struct node *node = key_table_find(&open->nodes, key);
-    if (!node) {
-        node = key_table_add(&open->nodes, key, sizeof *node);
-        *node = (struct node){.key = key,
-                              .serial = open->nodes.things->len,
-                              .depth = above->depth + 1,
-                              .parent = above,
-                              .function = frame->function};
-    }
-    g_ptr_array_add(open->taken_nodes, node);
-    node->number = open->taken_nodes->len;
-    parts->nodes_made++;
-    frame->node = node;
 }
 
 static void leave(struct sink *sink, struct stack *stack, struct frame *left, struct frame *parent,
@@ -261,8 +156,9 @@ end_after_unseen_jump(struct parts *parts, struct stack *stack, struct part_fram
         int64_t busy_ns =
             entered->frame.start_ns - frame->frame.start_ns - frame_gap_ns(stack, &frame->frame);
         leave(&parts->sink, stack, &frame->frame, NULL, busy_ns, ENDED_UNWOUND);
-        *frame = (struct part_frame){
-            .frame = frame->frame, .node = &thread->rest.top, .is_under = frame->is_under};
+        *frame = (struct part_frame){.frame = frame->frame,
+                                     .call.node = &thread->rest.paths.top,
+                                     .is_under = frame->is_under};
     }
 }
 
@@ -281,11 +177,10 @@ static void enter(struct sink *sink, struct stack *stack, struct frame *entered,
     if (G_UNLIKELY(facts.role == TEST_ROLE_CMOCKA))
         end_after_unseen_jump(parts, stack, frame);
 
-    frame->node = parent->node;
-    frame->function = NULL;
+    frame->call = parent->call;
+    frame->call.function = NULL;
     frame->levels = parent->levels;
     frame->begins_part = false;
-    frame->is_folded = parent->is_folded;
     frame->is_under = parent->is_under || facts.narrowing_roles & ROLE_UNDER;
     if (G_UNLIKELY(facts.role) && begins_part(thread->current, facts))
         begin_part(parts, stack, frame, facts);
@@ -296,17 +191,12 @@ static void enter(struct sink *sink, struct stack *stack, struct frame *entered,
         return;
 
     frame->levels++;
-    struct node *node = frame->is_folded
-                            ? NULL
-                            : key_table_find(&thread->current->nodes,
-                                             key_of_pair(frame->node->serial, facts.function));
-    if (node && node->number) {
-        frame->node = node;
-        frame->function = node->function;
-    } else {
-        place_call(parts, thread->current, frame, facts.function);
-    }
-    frame->function->open++;
+    struct open_part *open = thread->current;
+    /* Outside the tests, paths are of no use. */
+    if (!part_paths_follow(&open->paths, &frame->call, facts.function))
+        part_paths_place(&open->paths, &parts->table, &frame->call, facts.function,
+                         !open->part->role && !open->part->leader);
+    frame->call.function->open++;
 }
 
 __attribute__((noinline)) static void end_part(struct parts *parts, struct thread_parts *thread,
@@ -327,12 +217,8 @@ static void leave(struct sink *sink, struct stack *stack, struct frame *left,
         busy_ns -= thread->current->inner_ns;
     else if (G_UNLIKELY(frame->begins_part))
         thread->current->outer->inner_ns += busy_ns;
-    if (frame->function) {
-        struct tally *tally = frame->is_folded ? &frame->function->folded : &frame->node->tally;
-        tally->calls += left->origin != FRAME_INHERITED;
-        tally->total_ns += busy_ns;
-        tally->outermost_ns += --frame->function->open == 0 ? busy_ns : 0;
-    }
+    if (frame->call.function)
+        part_call_end(&frame->call, busy_ns, left->origin != FRAME_INHERITED);
     if (G_UNLIKELY(frame->begins_part))
         end_part((struct parts *)sink, thread, at_ns, ended);
 }
@@ -343,11 +229,11 @@ static void end(struct sink *sink, struct stack *stack, int64_t at_ns)
     while (thread->current != &thread->rest)
         end_part((struct parts *)sink, thread, at_ns, ENDED_UNFINISHED);
     close_part((struct parts *)sink, &thread->rest, at_ns);
-    clear_tables(&thread->rest);
+    part_paths_clear(&thread->rest.paths);
     for (struct open_part *next = thread->rest.inner; next;) {
         g_autofree struct open_part *open = next;
         next = open->inner;
-        clear_tables(open);
+        part_paths_clear(&open->paths);
     }
 }
 
@@ -382,12 +268,11 @@ struct parts *parts_new(struct catalog *catalog, struct test_roles *roles, struc
         .sink = {&parts_type},
         .catalog = catalog,
         .roles = roles,
-        .caps = caps,
         .narrowing = narrowing,
         .sites = g_array_new(false, true, sizeof(struct site_facts)),
         .lineage = lineage_new(catalog),
         .all = g_ptr_array_new_with_free_func(free_part),
-        .rows = rows_begin(database, "test_paths", error),
+        .table = {rows_begin(database, "test_paths", error), caps},
     };
     return parts;
 }
@@ -400,7 +285,7 @@ struct sink *parts_sink(struct parts *parts)
 GPtrArray *parts_finish(struct parts *parts)
 {
     GPtrArray *all = parts->all;
-    rows_end(parts->rows);
+    rows_end(parts->table.rows);
     g_array_unref(parts->sites);
     lineage_free(parts->lineage);
     g_free(parts);

@@ -4,7 +4,7 @@
 
 #include "analyzer/select/pattern.h"
 #include "analyzer/suites/gtest_names.h"
-#include "analyzer/symbols/symbol_table.h"
+#include "analyzer/symbols/code_map.h"
 #include "formats/source.h"
 
 #include <string.h>
@@ -94,7 +94,7 @@ static bool is_check_fixture(struct test_roles *roles, const struct site *site,
     if (!g_hash_table_contains(roles->check_names, module))
         return false;
     caller.address--;
-    const struct symbol *symbol = symbols_find(roles->symbols, caller);
+    const struct symbol *symbol = code_map_find(symbols_code(roles->symbols), caller);
     return !symbol || is_of_check_runner(symbol->text);
 }
 

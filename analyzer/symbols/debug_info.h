@@ -3,16 +3,9 @@
 #define ANALYZER_SYMBOLS_DEBUG_INFO_H
 
 #include "analyzer/symbols/module_files.h"
-#include "analyzer/symbols/symbols.h"
+#include "analyzer/symbols/scope.h"
 
 struct debug_info;
-
-/* The code of a function, or one inlined copy of it. */
-struct scope {
-    struct debug_info *info;
-    Dwarf_Die die;
-    struct scope *host; /* what it is inlined in, or NULL */
-};
 
 /* The files must outlive the result. Without DWARF in them, every answer is unknown. */
 struct debug_info *debug_info_new(struct catalog *catalog, const struct module_files *files);
@@ -29,12 +22,5 @@ const GPtrArray *debug_info_scopes(struct debug_info *info);
 /* Visits each stretch of code, with its innermost scope and its line. */
 typedef void debug_info_visitor(void *data, struct scope *scope, struct source_line line);
 void debug_info_visit_lines(struct debug_info *info, debug_info_visitor *visit, void *data);
-
-/* Where the function is defined, and where this copy of it was inlined. */
-struct source_line scope_definition_line(struct scope *scope);
-struct source_line scope_call_line(struct scope *scope);
-/* The function's symbol or, failing that, its bare name; NULL if it has neither. */
-const char *scope_symbol(struct scope *scope);
-bool scope_is_same_function(struct scope *scope, struct scope *other);
 
 #endif

@@ -52,6 +52,7 @@ size_t names_stem_bytes(const char *symbol)
 struct demangling {
     GString *text;
     jmp_buf too_long;
+    void *components; /* to be freed, or NULL */
 };
 
 /* The demanglers' callback forms are left by a jump because they cannot be told to stop. */
@@ -63,18 +64,59 @@ static void collect(const char *piece, size_t bytes, void *data)
     g_string_append_len(demangling->text, piece, (gssize)bytes);
 }
 
-static bool run_demanglers(const char *symbol, int options, GString *text)
+/* The conversion operator that a symbol names, or that it is local to; or NULL. */
+static struct demangle_component *find_conversion(struct demangle_component *part)
 {
-    struct demangling demangling = {.text = text};
-    if (setjmp(demangling.too_long))
+    while (part && part->type != DEMANGLE_COMPONENT_CONVERSION) {
+        switch (part->type) {
+        case DEMANGLE_COMPONENT_QUAL_NAME:
+            part = part->u.s_binary.right;
+            break;
+        case DEMANGLE_COMPONENT_TYPED_NAME:
+        case DEMANGLE_COMPONENT_LOCAL_NAME:
+        case DEMANGLE_COMPONENT_TAGGED_NAME:
+        case DEMANGLE_COMPONENT_TEMPLATE:
+        case DEMANGLE_COMPONENT_CONST_THIS:
+        case DEMANGLE_COMPONENT_VOLATILE_THIS:
+        case DEMANGLE_COMPONENT_REFERENCE_THIS:
+        case DEMANGLE_COMPONENT_RVALUE_REFERENCE_THIS:
+            part = part->u.s_binary.left;
+            break;
+        default:
+            return NULL;
+        }
+    }
+    return part;
+}
+
+/* libiberty fails on "template <class T> operator Box<T>()": where the type is itself a template,
+ * it prints the arguments with T out of scope. As a list of one type, it is printed as any other.
+ */
+static bool print_conversion(const char *symbol, int options, struct demangling *demangling)
+{
+    struct demangle_component *whole =
+        cplus_demangle_v3_components(symbol, options, &demangling->components);
+    struct demangle_component *conversion = find_conversion(whole), list;
+    if (!conversion || !cplus_demangle_fill_component(&list, DEMANGLE_COMPONENT_ARGLIST,
+                                                      conversion->u.s_binary.left, NULL))
+        return false;
+    conversion->u.s_binary.left = &list;
+    return cplus_demangle_print_callback(options, whole, collect, demangling);
+}
+
+static bool run_demanglers(const char *symbol, int options, struct demangling *demangling)
+{
+    if (setjmp(demangling->too_long))
         return false;
     /* Rust first, since its older symbols are also valid C++. */
-    if (rust_demangle_callback(symbol, options, collect, &demangling))
+    if (rust_demangle_callback(symbol, options, collect, demangling))
         return true;
-    g_string_truncate(text, 0);
+    g_string_truncate(demangling->text, 0);
     /* The limit would refuse every symbol past 1,024 bytes, which real templates reach. */
-    return cplus_demangle_v3_callback(symbol, options | DMGL_NO_RECURSE_LIMIT, collect,
-                                      &demangling);
+    if (cplus_demangle_v3_callback(symbol, options | DMGL_NO_RECURSE_LIMIT, collect, demangling))
+        return true;
+    g_string_truncate(demangling->text, 0);
+    return print_conversion(symbol, options | DMGL_NO_RECURSE_LIMIT, demangling);
 }
 
 /* NULL unless it is a C++ or Rust symbol. */
@@ -83,9 +125,10 @@ static char *demangle(const char *symbol, int options)
     if (symbol[0] != '_' || (symbol[1] != 'Z' && symbol[1] != 'R') ||
         strlen(symbol) > MANGLED_MAX_BYTES)
         return NULL;
-    GString *text = g_string_new(NULL);
-    bool is_demangled = run_demanglers(symbol, options, text) && text->len > 0;
-    return g_string_free(text, !is_demangled);
+    struct demangling demangling = {.text = g_string_new(NULL)};
+    bool is_demangled = run_demanglers(symbol, options, &demangling) && demangling.text->len > 0;
+    free(demangling.components);
+    return g_string_free(demangling.text, !is_demangled);
 }
 
 char *names_qualified(const char *stem)

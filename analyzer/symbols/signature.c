@@ -107,7 +107,8 @@ static bool skip_arguments(struct reader *reader)
 static bool read_type(struct reader *reader, char end)
 {
     while (*reader->at && *reader->at != end) {
-        if (*reader->at == '<' && is_word_byte(reader->at[-1])) {
+        /* A conversion's own arguments follow its type, whatever that ends in. */
+        if (*reader->at == '<' && (end == '(' || is_word_byte(reader->at[-1]))) {
             if (!skip_arguments(reader))
                 return false;
         } else if (starts_with(reader->at, "[abi:")) {

@@ -2,6 +2,7 @@
 #include "analyzer/symbols/symbol_table.h"
 
 #include "analyzer/symbols/names.h"
+#include "formats/source.h"
 
 #include <elf.h>
 #include <string.h>
@@ -139,4 +140,14 @@ struct symbol_table *symbol_table_of_elf(Elf *elf, Elf64_Word type)
         return symbol_table_new(entries, strings);
     }
     return NULL;
+}
+
+struct symbol_table *symbol_table_of_module(const struct module *module)
+{
+    const struct source *source = module->symbols_source;
+    g_autoptr(GBytes) entries = NULL;
+    g_autoptr(GBytes) strings = NULL;
+    return source && source->read_symbols(source, module, &entries, &strings)
+               ? symbol_table_new(entries, strings)
+               : NULL;
 }

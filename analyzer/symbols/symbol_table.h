@@ -2,9 +2,9 @@
 #ifndef ANALYZER_SYMBOLS_SYMBOL_TABLE_H
 #define ANALYZER_SYMBOLS_SYMBOL_TABLE_H
 
-#include <glib.h>
+#include "formats/catalog.h"
+
 #include <libelf.h>
-#include <stdint.h>
 
 struct symbol {
     uint64_t address;
@@ -21,6 +21,8 @@ struct symbol_table *symbol_table_new(GBytes *entries, GBytes *strings);
 GBytes *symbol_table_section(Elf_Scn *section);
 /* From its section of that type, or NULL. The file must outlive it. */
 struct symbol_table *symbol_table_of_elf(Elf *elf, Elf64_Word type);
+/* From what a trace carries, or NULL. */
+struct symbol_table *symbol_table_of_module(const struct module *module);
 void symbol_table_free(struct symbol_table *table);
 
 /* One for each function, by rising address. */

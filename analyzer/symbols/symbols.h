@@ -29,10 +29,7 @@ struct source_line {
 struct source_line symbols_call_line(struct symbols *symbols, const struct site *site,
                                      const struct function *caller);
 
-/* For questions about code that did not run. The results live as long as `symbols`. */
-struct module_files *symbols_files(struct symbols *symbols, uint32_t module);
-struct debug_info *symbols_debug_info(struct symbols *symbols, uint32_t module);
-/* The function symbol that holds a place in a module, or NULL. */
-const struct symbol *symbols_find(struct symbols *symbols, struct place place);
+/* For questions about code that did not run: see code_map.h. */
+struct code_map *symbols_code(const struct symbols *symbols);
 
 #endif

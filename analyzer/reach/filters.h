@@ -1,8 +1,8 @@
 /* Prints the chosen tests as a runner takes them. */
-#ifndef ANALYZER_SUITES_FILTERS_H
-#define ANALYZER_SUITES_FILTERS_H
+#ifndef ANALYZER_REACH_FILTERS_H
+#define ANALYZER_REACH_FILTERS_H
 
-#include "analyzer/suites/changes.h"
+#include "analyzer/reach/changes.h"
 
 enum filter_format {
     FILTER_NAMES,

@@ -1,10 +1,10 @@
 /* Runs the queries about tests, and prints their rows. */
-#include "analyzer/suites/reports.h"
+#include "analyzer/reach/reports.h"
 
+#include "analyzer/reach/reports.sql.h"
 #include "analyzer/report/tree.h"
 #include "analyzer/select/nearest.h"
 #include "analyzer/select/pattern.h"
-#include "analyzer/suites/reports.sql.h"
 #include "analyzer/symbols/system_code.h"
 
 bool test_reports_prepare(const struct report *report, GError **error)

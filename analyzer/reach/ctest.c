@@ -1,5 +1,5 @@
 /* Reads "ctest --show-only=json-v1", and judges each test by its command. */
-#include "analyzer/suites/ctest.h"
+#include "analyzer/reach/ctest.h"
 
 #include "analyzer/report/terminal.h"
 

@@ -1,9 +1,9 @@
 /* An empty filter makes both runners run everything, so "none" and "all" are always spelt out. */
-#include "analyzer/suites/filters.h"
+#include "analyzer/reach/filters.h"
 
+#include "analyzer/reach/ctest.h"
+#include "analyzer/reach/reports.sql.h"
 #include "analyzer/report/terminal.h"
-#include "analyzer/suites/ctest.h"
-#include "analyzer/suites/reports.sql.h"
 #include "formats/text.h"
 
 #include <stdio.h>

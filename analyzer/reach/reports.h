@@ -1,6 +1,6 @@
 /* What `tranalyze tests` prints. */
-#ifndef ANALYZER_SUITES_REPORTS_H
-#define ANALYZER_SUITES_REPORTS_H
+#ifndef ANALYZER_REACH_REPORTS_H
+#define ANALYZER_REACH_REPORTS_H
 
 #include "analyzer/report/report.h"
 

@@ -1,6 +1,6 @@
 /* Chooses the tests that a diff may affect. */
-#ifndef ANALYZER_SUITES_CHANGES_H
-#define ANALYZER_SUITES_CHANGES_H
+#ifndef ANALYZER_REACH_CHANGES_H
+#define ANALYZER_REACH_CHANGES_H
 
 #include "analyzer/store/query.h"
 

@@ -1,6 +1,6 @@
 /* Asks CTest what it calls the chosen tests: add_test may give a program any name. */
-#ifndef ANALYZER_SUITES_CTEST_H
-#define ANALYZER_SUITES_CTEST_H
+#ifndef ANALYZER_REACH_CTEST_H
+#define ANALYZER_REACH_CTEST_H
 
 #include <glib.h>
 

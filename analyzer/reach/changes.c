@@ -1,10 +1,10 @@
 /* A change within a function chooses the tests that ran it. Any other chooses all that might
  * depend on it: a source file's test programs, or else every test. */
-#include "analyzer/suites/changes.h"
+#include "analyzer/reach/changes.h"
 
+#include "analyzer/reach/changes.sql.h"
 #include "analyzer/report/caveats.h"
 #include "analyzer/report/terminal.h"
-#include "analyzer/suites/changes.sql.h"
 #include "formats/diff.h"
 
 #include <stdlib.h>
