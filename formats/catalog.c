@@ -21,12 +21,19 @@ static gboolean key_equal(gconstpointer left, gconstpointer right)
 
 static GHashTable *index_new(void)
 {
-    return g_hash_table_new_full(key_hash, key_equal, g_free, NULL);
+    return g_hash_table_new(key_hash, key_equal);
+}
+
+/* The lists own the things, since freeing them in the order of a hash misses the cache. */
+static void free_thing(void *thing)
+{
+    if (thing)
+        g_free((struct key *)thing - 1);
 }
 
 static GPtrArray *list_new(void)
 {
-    GPtrArray *list = g_ptr_array_new();
+    GPtrArray *list = g_ptr_array_new_with_free_func(free_thing);
     g_ptr_array_add(list, NULL);
     return list;
 }
@@ -56,7 +63,7 @@ struct catalog *catalog_new(void)
         .processes = list_new(),
         .threads = list_new(),
         .announced_tests = g_array_new(false, false, sizeof(struct announced_test)),
-        .anomalies = g_ptr_array_new(),
+        .anomalies = g_ptr_array_new_with_free_func(free_thing),
         .packed_names = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref),
         .module_index = index_new(),
         .function_index = index_new(),

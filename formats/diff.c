@@ -1,6 +1,8 @@
 /* A hunk is read by its counts, so that a removed line such as "-- x" is no file header. */
 #include "formats/diff.h"
 
+#include "formats/text.h"
+
 #include <stdio.h>
 #include <string.h>
 
@@ -240,34 +242,17 @@ static bool read_line(struct parser *parser, const char *line, GError **error)
     return true;
 }
 
-static GPtrArray *split_lines(char *text, size_t size_bytes)
-{
-    GPtrArray *lines = g_ptr_array_new();
-    for (char *end = text + size_bytes; text < end;) {
-        char *newline = memchr(text, '\n', (size_t)(end - text));
-        char *stop = newline ? newline : end;
-        g_ptr_array_add(lines, text);
-        for (*stop = '\0'; stop > text && stop[-1] == '\r'; stop--)
-            stop[-1] = '\0';
-        text = newline ? newline + 1 : end;
-    }
-    return lines;
-}
-
 GPtrArray *diff_parse(const char *text, size_t size_bytes, const char *name, GError **error)
 {
     g_autoptr(GString) copy = g_string_new_len(text, (gssize)size_bytes);
-    if (g_str_has_prefix(copy->str, "\xef\xbb\xbf"))
-        g_string_erase(copy, 0, 3);
-    if (!memchr(copy->str, '\n', copy->len))
-        g_strdelimit(copy->str, "\r", '\n');
-    bool is_blank = strspn(copy->str, " \t\r\n") == copy->len;
-    g_autoptr(GPtrArray) lines = split_lines(copy->str, copy->len);
+    bool is_text, is_blank = true;
+    g_autoptr(GPtrArray) lines = text_split_lines(copy, &is_text);
     g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(free_file);
     g_autoptr(GHashTable) paths = g_hash_table_new(g_str_hash, g_str_equal);
     struct parser parser = {.name = name, .lines = lines, .files = files, .paths = paths};
     for (const char *line; (line = peek(&parser));) {
         parser.next++;
+        is_blank &= !line[strspn(line, " \t\r")];
         if (!read_line(&parser, line, error))
             return NULL;
     }
@@ -276,7 +261,7 @@ GPtrArray *diff_parse(const char *text, size_t size_bytes, const char *name, GEr
         if (file->edits->len == 0 && !file->as_whole)
             file->as_whole = "has a change that the diff does not show";
     }
-    if (files->len > 0 || is_blank)
+    if (files->len > 0 || (is_blank && is_text))
         return g_steal_pointer(&files);
     error_fail(error,
                "%s: this is not a unified diff in UTF-8; "

@@ -59,6 +59,14 @@ char *text_shell_word(const char *text)
     return *text && !text[strspn(text, plain)] ? g_strdup(text) : g_shell_quote(text);
 }
 
+void text_append_options(GString *line, const char *option, char *const *values)
+{
+    for (; values && *values; values++) {
+        g_autofree char *word = text_shell_word(*values);
+        g_string_append_printf(line, " %s %s", option, word);
+    }
+}
+
 char *text_hexadecimal(GBytes *bytes)
 {
     if (!bytes)
@@ -81,6 +89,37 @@ GBytes *text_parse_hexadecimal(const char *digits)
         data[i] = (uint8_t)(g_ascii_xdigit_value(digits[2 * i]) * 16 +
                             g_ascii_xdigit_value(digits[2 * i + 1]));
     return g_bytes_new_take(data, size_bytes);
+}
+
+static void drop_byte_order_mark(GString *bytes)
+{
+    bool is_utf16 =
+        g_str_has_prefix(bytes->str, "\xff\xfe") || g_str_has_prefix(bytes->str, "\xfe\xff");
+    gsize size_bytes = 0;
+    g_autofree char *utf8 = is_utf16 ? g_convert(bytes->str, (gssize)bytes->len, "UTF-8", "UTF-16",
+                                                 NULL, &size_bytes, NULL)
+                                     : NULL;
+    if (utf8)
+        g_string_append_len(g_string_truncate(bytes, 0), utf8, (gssize)size_bytes);
+    else if (g_str_has_prefix(bytes->str, "\ufeff"))
+        g_string_erase(bytes, 0, strlen("\ufeff"));
+}
+
+GPtrArray *text_split_lines(GString *bytes, bool *is_text)
+{
+    drop_byte_order_mark(bytes);
+    *is_text = strlen(bytes->str) == bytes->len;
+    char separator = memchr(bytes->str, '\n', bytes->len) ? '\n' : '\r';
+    GPtrArray *lines = g_ptr_array_new();
+    for (char *line = bytes->str, *end = line + bytes->len; line < end;) {
+        char *newline = memchr(line, separator, (size_t)(end - line));
+        char *stop = newline ? newline : end;
+        g_ptr_array_add(lines, line);
+        for (*stop = '\0'; stop > line && stop[-1] == '\r'; stop--)
+            stop[-1] = '\0';
+        line = newline ? newline + 1 : end;
+    }
+    return lines;
 }
 
 static size_t character_width(const char *at)
@@ -128,14 +167,10 @@ static const struct {
     {"s", 1e9},
 };
 
-enum {
-    LARGEST_PRINTED_UNIT = 3
-};
-
 struct number_text text_duration(int64_t duration_ns)
 {
     size_t unit = 0;
-    while (unit < LARGEST_PRINTED_UNIT &&
+    while (unit + 1 < G_N_ELEMENTS(units) &&
            fabs((double)duration_ns) >= 999.5 * units[unit].length_ns)
         unit++;
     double value = (double)duration_ns / units[unit].length_ns;

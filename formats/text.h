@@ -18,10 +18,18 @@ char *text_inert_json(const char *json);
 /* A copy quoted for a shell, if it needs to be. */
 char *text_shell_word(const char *text);
 
+/* Appends " OPTION VALUE" for each of the NULL-ended `values`, if any, as a shell would take it. */
+void text_append_options(GString *line, const char *option, char *const *values);
+
 /* Two digits a byte; NULL for NULL. */
 char *text_hexadecimal(GBytes *bytes);
 /* The reverse. NULL unless it is all pairs of digits. */
 GBytes *text_parse_hexadecimal(const char *digits);
+
+/* The lines of a file as editors save it: with LF, CRLF or only CR, and with a byte-order mark,
+ * which may say UTF-16. They are cut out of `bytes`, which becomes UTF-8.
+ * *is_text is false if it holds a NUL, which then hides the rest of its line. */
+GPtrArray *text_split_lines(GString *bytes, bool *is_text);
 
 /* How many columns of a terminal a printable text takes. */
 size_t text_width(const char *text);

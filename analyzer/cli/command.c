@@ -26,48 +26,83 @@ static void drop_separator(int *argc, char **argv)
     }
 }
 
-/* GLib has no other way to ask which options take a value: its help shows them as "--name=". */
-static bool takes_next_word(const char *help, const char *word)
+/* Options whose values add up: those that GLib gathers, and lists with commas between. */
+static const char *const gathered_options[] = {"--skip",     "--skip-from", "--under",
+                                               "--symbols",  "--test",      "--setup",
+                                               "--teardown", "--binary",    NULL};
+static const char *const list_options[] = {"--threads", "--counters", "--libcalls", NULL};
+
+/* The long name of an option, as in "--rows" for "-n"; NULL unless it takes a value.
+ * GLib has no other way to ask than its help, which shows them as "  -n, --rows=N". */
+static const char *valued_option(const char *help, const char *option)
 {
-    bool is_long = g_str_has_prefix(word, "--");
-    g_autofree char *shown = g_strconcat(" ", word, is_long ? "=" : ", --", NULL);
-    const char *found = *word == '-' ? strstr(help, shown) : NULL;
-    return found &&
-           (is_long || found[strlen(shown) + strcspn(found + strlen(shown), "= \n")] == '=');
+    bool is_long = option[1] == '-';
+    g_autofree char *shown = g_strconcat(" ", option, is_long ? "=" : ", --", NULL);
+    const char *found = strstr(help, shown);
+    if (!found)
+        return NULL;
+    const char *start = strstr(found, "--");
+    g_autofree char *name = g_strndup(start, strcspn(start, "= \n"));
+    return start[strlen(name)] == '=' ? g_intern_string(name) : NULL;
 }
 
-/* Parts "-n5" into "-n" and "5", as getopt would and GLib does not. */
-static void part_short_options(GOptionContext *options, int *argc, char ***argv)
+/* `earlier` is the value that the option was given before. */
+static bool repeat_option(const char *name, const char **earlier, const char *value, GError **error)
 {
-    static GPtrArray *words; /* argv points into it from here on */
+    if (strcmp(*earlier, value) == 0)
+        return true;
+    if (!g_strv_contains(list_options, name))
+        return error_usage(error, "%s takes one value, and was given '%s' and '%s'", name, *earlier,
+                           value);
+    g_autofree char *both = g_strconcat(*earlier, ",", value, NULL);
+    *earlier = g_intern_string(both);
+    return true;
+}
+
+/* Gives each option's value a word of its own, since GLib does not know "-n5"; and leaves GLib no
+ * repeat, of which it would keep only the last. */
+static bool tidy_words(GOptionContext *options, int *argc, char ***argv, GError **error)
+{
+    static const char **words; /* argv points into it from here on */
     g_autofree char *help = g_option_context_get_help(options, FALSE, NULL);
-    words = g_ptr_array_new();
-    g_ptr_array_add(words, **argv);
-    bool is_value = false, is_past_options = false;
-    for (int i = 1; i < *argc; i++) {
-        char *word = (*argv)[i];
-        bool is_last =
-            strcmp(word, "--") == 0 || (*word != '-' && g_option_context_get_strict_posix(options));
-        is_past_options |= !is_value && is_last;
-        bool is_option = !is_value && !is_past_options && *word == '-';
-        is_value = is_option && takes_next_word(help, word);
-        if (is_option && strlen(word) > 2 && word[1] != '-' &&
-            takes_next_word(help, (char[]){'-', word[1], '\0'})) {
-            g_ptr_array_add(words, (char *)g_intern_string((char[]){'-', word[1], '\0'}));
-            word += 2;
+    g_autoptr(GHashTable) values = g_hash_table_new(NULL, NULL); /* by name, a place in words */
+    const char **next = words = g_new0(const char *, 2 * (size_t)*argc);
+    char **typed = *argv, **end = typed + *argc;
+    *next++ = *typed++;
+    while (typed < end && strcmp(*typed, "--") != 0 &&
+           (**typed == '-' || !g_option_context_get_strict_posix(options))) {
+        const char *word = *typed++;
+        bool is_long = g_str_has_prefix(word, "--");
+        g_autofree char *option = g_strndup(word, is_long ? strcspn(word, "=") : 2);
+        const char *rest = word + strlen(option);
+        const char *name = *word == '-' && word[1] ? valued_option(help, option) : NULL;
+        if (!name || (!*rest && typed == end)) {
+            *next++ = word;
+            continue;
         }
-        g_ptr_array_add(words, word);
+        const char *value = *rest ? rest + is_long : *typed++;
+        const char **earlier = g_hash_table_lookup(values, name);
+        if (!earlier || g_strv_contains(gathered_options, name)) {
+            *next++ = g_intern_string(option);
+            g_hash_table_insert(values, (char *)name, (void *)next);
+            *next++ = value;
+        } else if (!repeat_option(name, earlier, value, error)) {
+            return false;
+        }
     }
-    *argc = (int)words->len;
-    g_ptr_array_add(words, NULL);
-    *argv = (char **)words->pdata;
+    while (typed < end)
+        *next++ = *typed++;
+    *argc = (int)(next - words);
+    *argv = (char **)words;
+    return true;
 }
 
 bool command_parse(const struct command *command, GOptionContext *options, int *argc, char ***argv,
                    int least, int most, GError **error)
 {
     g_autoptr(GError) problem = NULL;
-    part_short_options(options, argc, argv);
+    if (!tidy_words(options, argc, argv, error))
+        return false;
     if (!g_option_context_parse(options, argc, argv, &problem))
         return error_usage(error, "%s; see '%s --help'", problem->message, g_get_prgname());
     drop_separator(argc, *argv);
@@ -76,4 +111,26 @@ bool command_parse(const struct command *command, GOptionContext *options, int *
                            *argc - 1 < least ? "too few" : "too many", g_get_prgname(),
                            command->arguments);
     return true;
+}
+
+int command_choice(const char *option, const char *typed, const char *const *choices, size_t count,
+                   GError **error)
+{
+    g_autoptr(GString) list = g_string_new(NULL);
+    for (size_t i = 0; i < count; i++) {
+        if (!typed || g_ascii_strcasecmp(typed, choices[i]) == 0)
+            return (int)i;
+        g_string_append_printf(list, "%s%s",
+                               i == 0          ? ""
+                               : i + 1 < count ? ", "
+                                               : " or ",
+                               choices[i]);
+    }
+    error_usage(error, "%s '%s': choose %s", option, typed, list->str);
+    return 0;
+}
+
+bool command_check_rows(int rows, GError **error)
+{
+    return rows >= 0 || error_usage(error, "-n cannot be negative; 0 shows all");
 }

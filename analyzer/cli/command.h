@@ -18,8 +18,15 @@ struct command {
 GOptionContext *command_options(const struct command *command, const GOptionEntry *entries);
 
 /* Takes the options out of argv, and leaves between `least` and `most`
- * arguments after argv[0]. */
+ * arguments after argv[0], and then NULL. An option with a value may come again only if
+ * command.c lists it as one that adds up. */
 bool command_parse(const struct command *command, GOptionContext *options, int *argc, char ***argv,
                    int least, int most, GError **error);
+
+/* Which of the choices was typed, in either case; the first for NULL, and on an error. */
+int command_choice(const char *option, const char *typed, const char *const *choices, size_t count,
+                   GError **error);
+
+bool command_check_rows(int rows, GError **error);
 
 #endif

@@ -18,15 +18,6 @@ enum {
 /* Stands in argv for --vs, whose place among the files the option parser would not keep. */
 static char divider[] = "vs";
 
-static bool parse_measure(const char *text, enum measure *by, GError **error)
-{
-    for (*by = 0; *by < MEASURES; ++*by) {
-        if (!text || g_ascii_strcasecmp(text, measure_names[*by]) == 0)
-            return true;
-    }
-    return error_usage(error, "--by '%s': choose calls, self or total", text);
-}
-
 static bool parse_limit(const char *text, double *percent, GError **error)
 {
     char *end = NULL;
@@ -92,15 +83,15 @@ static int run(const struct command *command, int argc, char **argv, GError **er
     g_autoptr(GOptionContext) options = command_options(command, entries);
     report_add_options(&report, options);
     if (!command_parse(command, options, &argc, &argv, 0, INT_MAX, error) ||
-        !report_check_options(&report, error) || !parse_measure(by, &changes.by, error) ||
-        !parse_limit(limit, &changes.limit_percent, error))
+        !report_check_options(&report, error) || !parse_limit(limit, &changes.limit_percent, error))
         return 0;
     if (has_odd_divider)
         return error_usage(error, "--vs takes no value; write OLD... --vs NEW...");
     if (changes.rows == ROWS_UNSET)
         changes.rows = report.format == TABLE_TEXT ? TEXT_ROWS : 0;
-    if (changes.rows < 0)
-        return error_usage(error, "-n cannot be negative; 0 shows all");
+    changes.by = command_choice("--by", by, measure_names, MEASURES, error);
+    if (*error || !command_check_rows(changes.rows, error))
+        return 0;
 
     g_autoptr(GPtrArray) paths = g_ptr_array_new();
     size_t old_count = gather_paths(argc, argv, paths, error);

@@ -34,10 +34,7 @@ static int run(const struct command *command, int argc, char **argv, GError **er
         return error_usage(error, "give at least one of --skip, --skip-from, --under and --depth");
     if (!is_replaceable(path))
         return error_fail(error, "%s: it is not a filter; name another file with -o", path);
-    g_autoptr(GPtrArray) binaries = g_ptr_array_new();
-    for (int i = 1; i <= argc; i++)
-        g_ptr_array_add(binaries, i < argc ? argv[i] : NULL);
-    g_autoptr(GBytes) made = filter_make(&filter, (char **)binaries->pdata, error);
+    g_autoptr(GBytes) made = filter_make(&filter, argv + 1, error);
     if (made)
         g_file_set_contents(path, g_bytes_get_data(made, NULL), (gssize)g_bytes_get_size(made),
                             error);

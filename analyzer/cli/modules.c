@@ -5,7 +5,7 @@
 
 static bool check_options(void *data, GError **error)
 {
-    return *(int *)data >= 0 || error_usage(error, "-n cannot be negative; 0 shows all");
+    return command_check_rows(*(int *)data, error);
 }
 
 static bool print(struct report *report, char **arguments G_GNUC_UNUSED, void *data, GError **error)

@@ -30,9 +30,9 @@ static void print(const struct report *report, bool by_thread, GError **error)
     static const struct table_column columns[] = {
         {"total_ns", "total", .kind = COLUMN_TIME},
         {"count", "count", .kind = COLUMN_COUNT},
-        {"mean_ns", "mean", .kind = COLUMN_TIME},
+        {"mean_ns", "mean", COLUMN_TIME, .is_spare = true},
         {"min_ns", "min", COLUMN_TIME, .is_optional = true},
-        {"max_ns", "max", .kind = COLUMN_TIME},
+        {"max_ns", "max", COLUMN_TIME, .is_spare = true},
         {"shown_threads", "threads", COLUMN_COUNT, .is_optional = true},
         {"shown_tid", "tid", .kind = COLUMN_EXACT},
         {"shown_name", "probe, then its counters", .kind = COLUMN_TEXT},

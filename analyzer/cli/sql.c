@@ -7,12 +7,15 @@
 #include <string.h>
 
 /* What is written to a database in memory would be gone when the command ends. */
-static int refuse_writing(void *is_refused, int action, const char *name G_GNUC_UNUSED,
+static int refuse_writing(void *is_refused, int action, const char *name,
                           const char *detail G_GNUC_UNUSED, const char *database,
                           const char *trigger G_GNUC_UNUSED)
 {
-    /* Creating a table inserts into the schema's. */
-    if ((action != SQLITE_INSERT && action != SQLITE_DELETE) || g_strcmp0(database, "main") != 0)
+    /* Creating a table inserts into the schema's; merely opening all_calls "updates" that. */
+    bool writes = action == SQLITE_INSERT || action == SQLITE_DELETE ||
+                  action == SQLITE_ALTER_TABLE ||
+                  (action == SQLITE_UPDATE && strcmp(name, "sqlite_master") != 0);
+    if (!writes || g_strcmp0(action == SQLITE_ALTER_TABLE ? name : database, "main") != 0)
         return SQLITE_OK;
     *(bool *)is_refused = true;
     return SQLITE_DENY;

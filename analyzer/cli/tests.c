@@ -25,12 +25,9 @@ static bool check_question(struct question *question, const struct report *repor
         return true;
     if (!question->changed || report->csv || report->json)
         return error_usage(error, "--format goes with --changed, and not with --csv or --json");
-    for (size_t i = 0; i < G_N_ELEMENTS(formats); i++) {
-        question->filter_format = i;
-        if (g_ascii_strcasecmp(question->format, formats[i]) == 0)
-            return true;
-    }
-    return error_usage(error, "--format '%s': give gtest, ctest or names", question->format);
+    question->filter_format =
+        command_choice("--format", question->format, formats, G_N_ELEMENTS(formats), error);
+    return !*error;
 }
 
 static bool print_changed(const struct report *report, const struct question *question,

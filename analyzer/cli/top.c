@@ -3,43 +3,41 @@
 
 #include "analyzer/report/top.h"
 
+struct options {
+    char *sort;
+    struct top_options top;
+};
+
 static bool check_options(void *data, GError **error)
 {
-    static const char *const keys[] = {"self", "total", "cpu", "calls", "p99", "max", NULL};
-    struct top_options *options = data;
-    if (options->rows < 0)
-        return error_usage(error, "-n cannot be negative; 0 shows all");
-    const char *typed = options->sort ? options->sort : keys[0];
-    for (const char *const *key = keys; *key; key++) {
-        if (g_ascii_strcasecmp(typed, *key) == 0) {
-            g_free((char *)options->sort);
-            options->sort = g_strdup(*key);
-            return true;
-        }
-    }
-    return error_usage(error, "--sort '%s': choose self, total, cpu, calls, p99 or max", typed);
+    static const char *const keys[] = {"self", "total", "cpu", "calls", "p99", "max"};
+    struct options *options = data;
+    options->top.sort =
+        keys[command_choice("--sort", options->sort, keys, G_N_ELEMENTS(keys), error)];
+    return !*error && command_check_rows(options->top.rows, error);
 }
 
 static bool print(struct report *report, char **arguments G_GNUC_UNUSED, void *data, GError **error)
 {
-    return top_print(report, data, error);
+    return top_print(report, &((struct options *)data)->top, error);
 }
 
 static int run(const struct command *command, int argc, char **argv, GError **error)
 {
-    struct top_options options = {.rows = 20};
+    struct options options = {.top.rows = 20};
     const GOptionEntry entries[] = {
-        {"sort", 0, 0, G_OPTION_ARG_STRING, (void *)&options.sort,
+        {"sort", 0, 0, G_OPTION_ARG_STRING, &options.sort,
          "Rank by self (the default), total, cpu (after record --off-cpu), calls, p99 or max",
          "KEY"},
-        {"rows", 'n', 0, G_OPTION_ARG_INT, &options.rows, "How many functions (20; 0 is all)", "N"},
-        {"split", 0, 0, G_OPTION_ARG_NONE, &options.split,
+        {"rows", 'n', 0, G_OPTION_ARG_INT, &options.top.rows, "How many functions (20; 0 is all)",
+         "N"},
+        {"split", 0, 0, G_OPTION_ARG_NONE, &options.top.split,
          "A row for each overload and template instance", NULL},
         {0},
     };
     struct timed_report timed = {entries, 0, check_options, print, .data = &options};
     int status = timed_report_run(&timed, command, argc, argv, error);
-    g_free((char *)options.sort);
+    g_free(options.sort);
     return status;
 }
 

@@ -13,34 +13,48 @@
 #include <unistd.h>
 #include <xxhash.h>
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Elf, elf_end)
+typedef struct binary {
+    char *path;               /* absolute */
+    struct regular_file file; /* closed: Elf has the bytes */
+    Elf *elf;
+} Binary;
+
+static void binary_close(struct binary *binary)
+{
+    elf_end(binary->elf);
+    g_free(binary->path);
+    g_free(binary);
+}
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Binary, binary_close)
 
 /* NULL unless it is an ELF file. */
-static Elf *open_elf(const char *path, struct regular_file *file)
+static struct binary *binary_open(const char *path)
 {
-    *file = regular_file_open(path);
-    if (file->descriptor < 0)
+    struct regular_file file = regular_file_open(path);
+    if (file.descriptor < 0)
         return NULL;
     elf_version(EV_CURRENT);
-    g_autoptr(Elf) elf = elf_begin(file->descriptor, ELF_C_READ_MMAP, NULL);
+    Elf *elf = elf_begin(file.descriptor, ELF_C_READ_MMAP, NULL);
+    g_autoptr(Binary) binary = g_new(struct binary, 1);
+    *binary = (struct binary){g_canonicalize_filename(path, NULL), file, elf};
     bool is_elf = elf_kind(elf) == ELF_K_ELF && gelf_getclass(elf) == ELFCLASS64 &&
                   elf_cntl(elf, ELF_C_FDREAD) == 0;
-    close(file->descriptor);
-    return is_elf ? g_steal_pointer(&elf) : NULL;
+    close(file.descriptor);
+    return is_elf ? g_steal_pointer(&binary) : NULL;
 }
 
 bool binaries_is_elf(const char *path)
 {
-    struct regular_file file;
-    g_autoptr(Elf) elf = open_elf(path, &file);
-    return elf;
+    g_autoptr(Binary) binary = binary_open(path);
+    return binary;
 }
 
 struct listing {
     struct catalog *catalog;
     bool with_files;
     GHashTable *imports;  /* the names that instrumented modules leave undefined */
-    GPtrArray *exporters; /* the paths of the other libraries */
+    GPtrArray *exporters; /* of struct binary: the other libraries */
 };
 
 struct dynamic_symbol {
@@ -83,9 +97,9 @@ static bool calls_hooks(Elf *elf)
 
 bool binaries_is_for_gprof(const char *path)
 {
-    struct regular_file file;
-    g_autoptr(Elf) elf = open_elf(path, &file);
-    return elf && imports_any(elf, (const char *[]){"mcount", "_mcount", "__fentry__", NULL});
+    g_autoptr(Binary) binary = binary_open(path);
+    return binary &&
+           imports_any(binary->elf, (const char *[]){"mcount", "_mcount", "__fentry__", NULL});
 }
 
 static void add_functions(struct catalog *catalog, const struct module *module, Elf *elf,
@@ -111,32 +125,30 @@ static void add_functions(struct catalog *catalog, const struct module *module, 
 }
 
 /* NULL if the catalog has it already. */
-static struct module *add_module(struct catalog *catalog, const char *path, Elf *elf,
-                                 const struct regular_file *file)
+static struct module *add_module(struct catalog *catalog, const struct binary *binary)
 {
+    const struct regular_file *file = &binary->file;
     const void *build_id = NULL;
-    ssize_t bytes = dwelf_elf_gnu_build_id(elf, &build_id);
+    ssize_t bytes = dwelf_elf_gnu_build_id(binary->elf, &build_id);
     struct module *module =
         catalog_add_module(catalog, bytes > 0 ? XXH3_64bits(build_id, (size_t)bytes)
                                               : file->size_bytes + file->mtime_ns);
     if (module->path)
         return NULL;
-    g_autofree char *absolute = g_canonicalize_filename(path, NULL);
-    module->path = catalog_text(catalog, absolute);
+    module->path = catalog_text(catalog, binary->path);
     module->build_id = bytes > 0 ? g_bytes_new(build_id, (size_t)bytes) : NULL;
     module->file_bytes = file->size_bytes;
     module->file_mtime_ns = file->mtime_ns;
     return module;
 }
 
-static void add_instrumented(struct listing *listing, const char *path, Elf *elf,
-                             const struct regular_file *file)
+static void add_instrumented(struct listing *listing, const struct binary *binary)
 {
-    const struct module *module = add_module(listing->catalog, path, elf, file);
+    const struct module *module = add_module(listing->catalog, binary);
     if (!module)
         return;
-    add_functions(listing->catalog, module, elf, listing->with_files);
-    g_autoptr(GArray) imports = dynamic_symbols(elf, false);
+    add_functions(listing->catalog, module, binary->elf, listing->with_files);
+    g_autoptr(GArray) imports = dynamic_symbols(binary->elf, false);
     for (size_t i = 0; i < imports->len; i++)
         g_hash_table_add(listing->imports,
                          g_strdup(g_array_index(imports, struct dynamic_symbol, i).name));
@@ -149,14 +161,12 @@ static int compare_addresses(const void *left_symbol, const void *right_symbol)
     return (left > right) - (left < right);
 }
 
-static void add_exporter(struct listing *listing, const char *path)
+static void add_exporter(struct listing *listing, const struct binary *binary)
 {
-    struct regular_file file;
-    g_autoptr(Elf) elf = open_elf(path, &file);
-    const struct module *module = elf ? add_module(listing->catalog, path, elf, &file) : NULL;
+    const struct module *module = add_module(listing->catalog, binary);
     if (!module)
         return;
-    g_autoptr(GArray) exports = dynamic_symbols(elf, true);
+    g_autoptr(GArray) exports = dynamic_symbols(binary->elf, true);
     g_array_sort(exports, compare_addresses);
     for (size_t i = 0; i < exports->len; i++) {
         const struct dynamic_symbol *symbol = &g_array_index(exports, struct dynamic_symbol, i);
@@ -171,11 +181,10 @@ static void add_exporter(struct listing *listing, const char *path)
 }
 
 /* ldd prints "NAME => PATH (ADDRESS)" for each, and fails for a static program. */
-static bool add_libraries(struct listing *listing, const char *path, GError **error)
+static bool add_libraries(struct listing *listing, const struct binary *binary, GError **error)
 {
-    g_autofree char *absolute = g_canonicalize_filename(path, NULL);
     g_autofree char *printed = NULL;
-    if (!g_spawn_sync(NULL, (char *[]){"ldd", absolute, NULL}, NULL,
+    if (!g_spawn_sync(NULL, (char *[]){"ldd", binary->path, NULL}, NULL,
                       G_SPAWN_SEARCH_PATH | G_SPAWN_STDERR_TO_DEV_NULL, NULL, NULL, &printed, NULL,
                       NULL, error))
         return false;
@@ -186,13 +195,11 @@ static bool add_libraries(struct listing *listing, const char *path, GError **er
         if (!end)
             continue;
         *end = '\0';
-        const char *library = arrow ? arrow + strlen(" => ") : g_strchug(*line);
-        struct regular_file file;
-        g_autoptr(Elf) elf = open_elf(library, &file);
-        if (elf && calls_hooks(elf))
-            add_instrumented(listing, library, elf, &file);
-        else
-            g_ptr_array_add(listing->exporters, g_strdup(library));
+        g_autoptr(Binary) library = binary_open(arrow ? arrow + strlen(" => ") : g_strchug(*line));
+        if (library && calls_hooks(library->elf))
+            add_instrumented(listing, library);
+        else if (library)
+            g_ptr_array_add(listing->exporters, g_steal_pointer(&library));
     }
     return true;
 }
@@ -201,18 +208,17 @@ bool binaries_read(char *const *paths, bool with_files, struct catalog *catalog,
                    uint32_t *first_exporter, GError **error)
 {
     g_autoptr(GHashTable) imports = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    g_autoptr(GPtrArray) exporters = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) exporters = g_ptr_array_new_with_free_func((GDestroyNotify)binary_close);
     struct listing listing = {catalog, with_files, imports, exporters};
     for (; *paths; paths++) {
         if (access(*paths, R_OK) != 0)
             return error_system(error, *paths, "read");
-        struct regular_file file;
-        g_autoptr(Elf) elf = open_elf(*paths, &file);
-        if (!elf)
+        g_autoptr(Binary) binary = binary_open(*paths);
+        if (!binary)
             return error_fail(error, "%s: it is not a program or a library; name the compiled file",
                               *paths);
-        add_instrumented(&listing, *paths, elf, &file);
-        if (!add_libraries(&listing, *paths, error))
+        add_instrumented(&listing, binary);
+        if (!add_libraries(&listing, binary, error))
             return false;
     }
     *first_exporter = catalog->modules->len;

@@ -60,32 +60,22 @@ static void add_rules(GArray *rules, const char *option, char **patterns, enum t
     }
 }
 
-static char *read_text(const char *path, GError **error)
-{
-    g_autofree char *bytes = NULL;
-    size_t size_bytes = 0;
-    if (!g_file_get_contents(path, &bytes, &size_bytes, error))
-        return NULL;
-    char *text = NULL;
-    if (g_str_has_prefix(bytes, "\xff\xfe") || g_str_has_prefix(bytes, "\xfe\xff"))
-        text = g_convert(bytes, (gssize)size_bytes, "UTF-8", "UTF-16", NULL, NULL, NULL);
-    else if (strlen(bytes) == size_bytes)
-        text = g_strdup(bytes + (g_str_has_prefix(bytes, "\ufeff") ? strlen("\ufeff") : 0));
-    if (!text)
-        error_fail(error, "%s: it is not text; --skip-from takes one pattern a line", path);
-    return text;
-}
-
 static bool add_rules_from(GArray *rules, const char *path, GError **error)
 {
-    g_autofree char *text = read_text(path, error);
-    if (!text)
+    g_autofree char *contents = NULL;
+    size_t size_bytes = 0;
+    if (!g_file_get_contents(path, &contents, &size_bytes, error))
         return false;
-    g_auto(GStrv) lines = g_strsplit(text, strchr(text, '\n') ? "\n" : "\r", -1);
-    for (size_t i = 0; lines[i]; i++) {
-        g_autofree char *origin = g_strdup_printf("%s:%zu", path, i + 1);
-        if (*g_strstrip(lines[i]) && *lines[i] != '#')
-            add_rules(rules, origin, (char *[]){lines[i], NULL}, TRACE_ROLE_SKIP);
+    bool is_text;
+    g_autoptr(GString) bytes = g_string_new_len(contents, (gssize)size_bytes);
+    g_autoptr(GPtrArray) lines = text_split_lines(bytes, &is_text);
+    if (!is_text)
+        return error_fail(error, "%s: it is not text; --skip-from takes one pattern a line", path);
+    for (guint i = 0; i < lines->len; i++) {
+        g_autofree char *origin = g_strdup_printf("%s:%u", path, i + 1);
+        char *line = g_strstrip(lines->pdata[i]);
+        if (*line && *line != '#')
+            add_rules(rules, origin, (char *[]){line, NULL}, TRACE_ROLE_SKIP);
     }
     return true;
 }
@@ -139,14 +129,6 @@ static void add_ranges(GArray *ranges, const struct catalog *catalog, uint32_t m
     }
 }
 
-static void append_options(GString *text, const char *option, char **values)
-{
-    for (; values && *values; values++) {
-        g_autofree char *word = text_shell_word(*values);
-        g_string_append_printf(text, " %s %s", option, word);
-    }
-}
-
 static GBytes *lay_out(struct trace_filter head, const struct filter_options *filter,
                        const struct catalog *catalog, uint32_t first_exporter, const uint8_t *roles)
 {
@@ -166,10 +148,10 @@ static GBytes *lay_out(struct trace_filter head, const struct filter_options *fi
     }
     g_string_append_len(bytes, ranges->data,
                         (gssize)(ranges->len * sizeof(struct trace_filter_range)));
-    append_options(bytes, "--skip", filter->skip);
-    append_options(bytes, "--skip-from", filter->skip_from);
-    append_options(bytes, "--under", filter->under);
-    append_options(bytes, "--depth", (char *[]){filter->depth, NULL});
+    text_append_options(bytes, "--skip", filter->skip);
+    text_append_options(bytes, "--skip-from", filter->skip_from);
+    text_append_options(bytes, "--under", filter->under);
+    text_append_options(bytes, "--depth", (char *[]){filter->depth, NULL});
 
     struct trace_filter *made = (struct trace_filter *)bytes->str;
     memcpy(made->magic, TRACE_FILTER_MAGIC, sizeof made->magic);

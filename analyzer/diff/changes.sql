@@ -16,11 +16,20 @@ INSERT INTO changes VALUES (
   :old_self, :new_self, :old_total, :new_total, :file, :line);
 
 -- query: rows
-WITH named AS (
-  SELECT *, CASE WHEN count(*) OVER (PARTITION BY name) = 1 THEN name
-                 WHEN count(*) OVER (PARTITION BY signature) = 1 THEN signature
+WITH listed AS MATERIALIZED (
+  SELECT * FROM changes
+  ORDER BY is_over DESC, abs(growth) DESC, abs(new_self_ns - old_self_ns) DESC, name, signature, file
+  LIMIT iif(:rows, max(:rows, (SELECT count(*) FROM changes WHERE is_over)), -1)),
+shared_names AS (
+  SELECT name FROM changes WHERE name IN (SELECT name FROM listed)
+  GROUP BY name HAVING count(*) > 1),
+shared_signatures AS (
+  SELECT signature FROM changes WHERE name IN shared_names GROUP BY signature HAVING count(*) > 1),
+named AS (
+  SELECT *, CASE WHEN name NOT IN shared_names THEN name
+                 WHEN signature NOT IN shared_signatures THEN signature
                  ELSE signature || ifnull(' (' || place(file, line) || ')', '') END AS shown_name
-  FROM changes)
+  FROM listed)
 SELECT name, signature, status, is_over AS over_limit, change_percent, old_calls, new_calls,
        old_self_ns, new_self_ns, old_total_ns, new_total_ns, file, line, shown_name,
        CASE WHEN status IN ('new', 'vanished') THEN status
@@ -30,8 +39,7 @@ SELECT name, signature, status, is_over AS over_limit, change_percent, old_calls
                  || iif(status IN ('grew', 'shrank'), '', ' (' || status || ')')
        END || iif(is_over, ' !', '') AS shown_change
 FROM named
-ORDER BY is_over DESC, abs(growth) DESC, abs(new_self_ns - old_self_ns) DESC, name, signature, file
-LIMIT iif(:rows, max(:rows, (SELECT count(*) FROM changes WHERE is_over)), -1);
+ORDER BY is_over DESC, abs(growth) DESC, abs(new_self_ns - old_self_ns) DESC, name, signature, file;
 
 -- query: names
 SELECT count(*), (

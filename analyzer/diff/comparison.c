@@ -89,6 +89,14 @@ bool comparison_open(struct comparison *comparison, const struct report *options
         !narrow_all(comparison, &options->selection, error))
         return false;
 
+    /* Taking the hooks out of only some runs would show as a change. */
+    size_t corrected = 0;
+    for (size_t i = 0; i < comparison->count; i++)
+        corrected += correction_call_ns(comparison->runs[i].database, error) > 0;
+    if (!raw && corrected > 0 && corrected < comparison->count) {
+        terminal_warn("not every run tells what its hooks cost, so all times include that");
+        raw = true;
+    }
     g_autofree sqlite3 **databases = g_new(sqlite3 *, comparison->count);
     for (size_t i = 0; i < comparison->count; i++) {
         databases[i] = comparison->runs[i].database;

@@ -1,6 +1,8 @@
 /* Pairs functions in passes, from the strictest key to the loosest. */
 #include "analyzer/diff/matching.h"
 
+#include "analyzer/diff/matching.sql.h"
+
 #include <string.h>
 
 /* Builds lie in different folders, so a tie is broken by ever fewer of a path's last parts. */
@@ -33,13 +35,7 @@ static GPtrArray *load_run(struct matching *matching, sqlite3 *database, enum si
     GPtrArray *entries = g_ptr_array_new();
     GHashTable *by_id = g_hash_table_new(NULL, NULL);
     g_ptr_array_add(matching->runs, by_id);
-    g_autoptr(sqlite3_stmt) row = query_prepare(
-        database,
-        "SELECT function_id, ifnull(functions.name, ''), ifnull(signature, ''), file, line,"
-        " coalesce(file, path, '') FROM function_stats"
-        " JOIN functions ON functions.id = function_id LEFT JOIN modules ON modules.id = module_id"
-        " ORDER BY 3, 6, 5",
-        error);
+    g_autoptr(sqlite3_stmt) row = query_named(database, matching_sql, "functions", error);
     struct entry *entry = NULL;
     while (query_next(row, error)) {
         const char *signature = keep_text(matching, row, 2), *origin = keep_text(matching, row, 5);
@@ -89,6 +85,8 @@ static void pair(const GPtrArray *kept, const GPtrArray *added, unsigned joining
 {
     for (size_t pass = 0; pass < G_N_ELEMENTS(path_parts); pass++) {
         g_autoptr(GHashTable) ours = index_unpaired(kept, joining, by_name, path_parts[pass]);
+        if (g_hash_table_size(ours) == 0)
+            return;
         g_autoptr(GHashTable) theirs = index_unpaired(added, joining, by_name, path_parts[pass]);
         GHashTableIter each;
         g_hash_table_iter_init(&each, theirs);

@@ -74,9 +74,7 @@ WHERE thread_id = (SELECT signal_thread_id FROM processes WHERE signal_thread_id
                    ORDER BY start_ns, id);
 
 -- query: anomalies
-SELECT kind, total(count) AS count, min(first_at_ns) AS at, detail
-FROM anomalies GROUP BY kind, detail
-ORDER BY kind NOT IN ('lost', 'damaged'), kind LIKE '%cap', kind, 2 DESC;
+SELECT kind, sentence, gravity, first_at_ns AS at FROM told_anomalies ORDER BY gravity, kind, place;
 
 -- No call is longer than its caller, so those above a floor form whole trees.
 -- The ones below it join their callers' omitted children.

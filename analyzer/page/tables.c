@@ -4,6 +4,7 @@
 #include "analyzer/page/flame.h"
 #include "analyzer/page/pack.h"
 #include "analyzer/page/page.sql.h"
+#include "analyzer/report/anomalies.h"
 #include "analyzer/report/caveats.h"
 #include "analyzer/report/totals.h"
 
@@ -58,6 +59,7 @@ static void prepare(const struct report *report, bool is_comparison, GError **er
         query_fail(database, error);
     struct correction correction = correction_install(database, false, error);
     query_execute_named(database, page_sql, "begin", error);
+    anomalies_define(database, error);
 
     bool by_thread =
         !is_comparison && query_value(database, "SELECT count(*) FROM page_threads", error) > 1;

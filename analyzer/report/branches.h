@@ -24,7 +24,7 @@ struct branches {
     int64_t hidden, hidden_ns; /* the branches that were cut off, and their time */
 };
 
-/* Lists the branches that may hold `least_share` (0 to 1) of the time. */
+/* Lists the branches that may hold `least_share` (0 to 1) of the time. The paths need names. */
 struct branches branches_grow(const struct paths *paths, const struct correction *correction,
                               double least_share, bool inverted);
 void branches_clear(struct branches *branches);

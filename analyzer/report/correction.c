@@ -1,4 +1,5 @@
-/* The model of the error in a corrected time. */
+/* The model of the error in a corrected time. The page sums paths itself, so browser/figures.js
+ * has the first and third functions too; it is given error_ratio, and a test compares the two. */
 #include "analyzer/report/correction.h"
 
 #include "analyzer/report/correction.sql.h"
@@ -58,12 +59,15 @@ static double stretch(sqlite3 *database, GError **error)
     return query_next(row, error) ? sqlite3_column_double(row, 0) : 0;
 }
 
+double correction_call_ns(sqlite3 *database, GError **error)
+{
+    return meta_number(database, "hook_inside_ns", error) +
+           meta_number(database, "hook_outside_ns", error);
+}
+
 struct correction correction_install(sqlite3 *database, bool raw, GError **error)
 {
-    struct correction correction = {
-        .call_ns = meta_number(database, "hook_inside_ns", error) +
-                   meta_number(database, "hook_outside_ns", error),
-    };
+    struct correction correction = {.call_ns = correction_call_ns(database, error)};
     if (correction.call_ns > 0) {
         double spread = meta_number(database, "hook_spread_ns", error) / correction.call_ns;
         correction.is_on = !raw;

@@ -16,6 +16,9 @@ struct correction {
  * margin(overhead) and unresolved(time, overhead). Errors stick. */
 struct correction correction_install(sqlite3 *database, bool raw, GError **error);
 
+/* Its call_ns alone. Errors stick. */
+double correction_call_ns(sqlite3 *database, GError **error);
+
 /* Never negative. */
 int64_t correction_net_ns(const struct correction *correction, int64_t time_ns,
                           int64_t overhead_ns);

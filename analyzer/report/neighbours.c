@@ -28,7 +28,7 @@ bool neighbours_print(struct report *report, const char *pattern, enum neighbour
 {
     const struct table_column columns[] = {
         {"total_ns", "time", COLUMN_TIME, .doubt = "unresolved"},
-        {"percent", "share", .kind = COLUMN_PERCENT},
+        {"percent", "share", COLUMN_PERCENT, .is_spare = true},
         {"calls", "calls", .kind = COLUMN_COUNT},
         {"shown_name", which == NEIGHBOURS_CALLERS ? "caller" : "callee", .kind = COLUMN_TEXT},
         {"shown_place", "line", .kind = COLUMN_TEXT},

@@ -1,17 +1,7 @@
 /* Loads and walks call_tree. */
 #include "analyzer/report/paths.h"
 
-static void load_names(sqlite3 *database, struct paths *paths, GError **error)
-{
-    GPtrArray *names = g_ptr_array_new();
-    g_ptr_array_add(names, "");
-    g_autoptr(sqlite3_stmt) row =
-        query_prepare(database, "SELECT id, ifnull(name, '') FROM functions ORDER BY id", error);
-    while (query_next(row, error) && query_integer(row, 0) == names->len)
-        g_ptr_array_add(names, g_string_chunk_insert_const(paths->texts, query_text(row, 1)));
-    paths->functions = names->len;
-    paths->names = (const char **)g_ptr_array_free(names, FALSE);
-}
+#include "analyzer/report/paths.sql.h"
 
 /* The index of an id among rising ones, or 0. */
 static uint32_t index_of(const GArray *ids, int64_t id)
@@ -31,18 +21,13 @@ struct paths *paths_load(sqlite3 *database, int64_t least_ns, GError **error)
 {
     g_autoptr(Paths) paths = g_new0(struct paths, 1);
     paths->texts = g_string_chunk_new(1 << 16);
-    load_names(database, paths, error);
+    paths->functions = (uint32_t)query_value(database, "SELECT count(*) + 1 FROM functions", error);
 
     GArray *nodes = g_array_new(FALSE, TRUE, sizeof(struct path));
     g_autoptr(GArray) ids = g_array_new(FALSE, TRUE, sizeof(int64_t));
     g_array_set_size(nodes, 1);
     g_array_set_size(ids, 1);
-    g_autoptr(sqlite3_stmt) row =
-        query_prepare(database,
-                      "SELECT id, parent_id, thread_id, function_id, calls, total_ns, self_ns, "
-                      "overhead_ns, total_overhead_ns FROM call_tree WHERE total_ns >= :least "
-                      "ORDER BY id",
-                      error);
+    g_autoptr(sqlite3_stmt) row = query_named(database, paths_sql, "paths", error);
     query_bind_integer(row, ":least", least_ns);
     while (query_next(row, error)) {
         int64_t id = sqlite3_column_int64(row, 0);
@@ -68,6 +53,20 @@ struct paths *paths_load(sqlite3 *database, int64_t least_ns, GError **error)
     paths->count = nodes->len;
     paths->nodes = (void *)g_array_free(nodes, FALSE);
     return *error ? NULL : g_steal_pointer(&paths);
+}
+
+bool paths_load_names(struct paths *paths, sqlite3 *database, GError **error)
+{
+    paths->names = g_new0(const char *, paths->functions);
+    for (uint32_t at = 1; at < paths->count; at++)
+        paths->names[paths->nodes[at].function] = "";
+    g_autoptr(sqlite3_stmt) row = query_named(database, paths_sql, "names", error);
+    while (query_next(row, error)) {
+        int64_t id = sqlite3_column_int64(row, 0);
+        if (id > 0 && id < paths->functions && paths->names[id])
+            paths->names[id] = g_string_chunk_insert_const(paths->texts, query_text(row, 1));
+    }
+    return !*error;
 }
 
 void paths_free(struct paths *paths)

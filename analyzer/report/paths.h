@@ -15,13 +15,15 @@ struct paths {
     /* Element 0 stands above all roots. A parent comes before its children. */
     struct path *nodes;
     uint32_t count;
-    const char **names; /* by function id; equal names are one pointer */
+    const char **names; /* from paths_load_names, by function id; equal ones are one pointer */
     uint32_t functions; /* one more than the greatest id */
     GStringChunk *texts;
 };
 
 /* Leaves out the paths with less total time than `least_ns`. NULL on an error. */
 struct paths *paths_load(sqlite3 *database, int64_t least_ns, GError **error);
+/* Of the functions on the paths. */
+bool paths_load_names(struct paths *paths, sqlite3 *database, GError **error);
 void paths_free(struct paths *paths);
 typedef struct paths Paths;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Paths, paths_free)

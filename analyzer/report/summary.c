@@ -1,6 +1,7 @@
 /* Prints what ran, how it ended, where its time went, and what was irregular. */
 #include "analyzer/report/summary.h"
 
+#include "analyzer/report/anomalies.h"
 #include "analyzer/report/caveats.h"
 #include "analyzer/report/summary.sql.h"
 #include "analyzer/report/terminal.h"
@@ -162,53 +163,21 @@ static void print_leaders(sqlite3 *database, bool is_resolved, int rows, GError 
     table_print(top, TABLE_TEXT, is_resolved ? by_time : by_calls, error);
 }
 
-/* A detail begins with the things that it counts, or else tells of one occurrence. */
-static GString *anomaly_sentence(const char *detail, int64_t count)
-{
-    static const struct {
-        const char *several, *one;
-    } openings[] = {{"calls were ", "call was "},
-                    {"calls are ", "call is "},
-                    {"calls lie ", "call lies "},
-                    {"calls ", "call "},
-                    {"functions have ", "function has "},
-                    {"functions of ", NULL},
-                    {"chunks ", NULL},
-                    {"stretches ", NULL}};
-    GString *line = g_string_new(NULL);
-    for (size_t i = 0; i < G_N_ELEMENTS(openings) && !line->len; i++) {
-        if (!g_str_has_prefix(detail, openings[i].several))
-            continue;
-        if (count != 1)
-            g_string_printf(line, "%s %s", text_count(count).text, detail);
-        else if (openings[i].one)
-            g_string_printf(line, "1 %s%s", openings[i].one, detail + strlen(openings[i].several));
-    }
-    if (!line->len) {
-        g_string_assign(line, detail);
-        line->str[0] = g_ascii_toupper(line->str[0]);
-        if (count != 1)
-            g_string_append_printf(line, " (%s times)", text_count(count).text);
-    }
-    return line;
-}
-
 static void print_anomalies(sqlite3 *database, GError **error)
 {
     g_auto(GStrv) caveats = caveats_list(database, CAVEATS_OF_THE_BUILD, error);
     for (char **caveat = caveats; *caveat; caveat++)
         terminal_say(STYLE_ALARM, "%s", *caveat);
+    static const enum style by_gravity[] = {STYLE_ALARM, STYLE_PLAIN, STYLE_DIM};
+    anomalies_define(database, error);
     g_autoptr(sqlite3_stmt) row = query_named(database, summary_sql, "anomalies", error);
     query_bind_integer(row, ":most", MOST_DETAILS);
     while (query_next(row, error)) {
-        g_autoptr(GString) line =
-            anomaly_sentence(query_text(row, 2), sqlite3_column_int64(row, 1));
-        if (g_strcmp0(query_text(row, 6), "partial") != 0 &&
-            query_integer(row, 4) == MOST_DETAILS && query_integer(row, 5) > MOST_DETAILS)
+        g_autoptr(GString) line = g_string_new(query_text(row, 1));
+        if (query_integer(row, 2) > 0)
             g_string_append_printf(line, "; the table anomalies has %s more of this kind",
-                                   text_count(query_integer(row, 5) - MOST_DETAILS).text);
-        enum style style = query_integer(row, 3) ? STYLE_DIM : STYLE_PLAIN;
-        terminal_say(query_integer(row, 0) ? STYLE_ALARM : style, "%s.", line->str);
+                                   text_count(query_integer(row, 2)).text);
+        terminal_say(by_gravity[query_integer(row, 0)], "%s.", line->str);
     }
     g_autoptr(sqlite3_stmt) kept = query_named(database, summary_sql, "kept", error);
     if (query_next(kept, error) && query_text(kept, 1))

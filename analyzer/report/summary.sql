@@ -1,12 +1,12 @@
 -- What the summary says.
 
 -- query: extent
-SELECT (SELECT ifnull(sum(calls), 0) FROM function_stats),
-       (SELECT count(*) FROM function_stats),
+SELECT ifnull(sum(calls), 0), count(*),
        (SELECT count(*) FROM threads WHERE kind = 'thread'),
        (SELECT count(*) FROM threads WHERE kind = 'fiber'),
        (SELECT count(*) FROM processes WHERE NOT ended_by_exec),
-       (SELECT total(overhead_ns) / sum(self_ns) FROM function_stats);
+       total(overhead_ns) / sum(self_ns)
+FROM function_stats;
 
 -- The first process, and any that a signal ended or that failed; those first.
 -- query: endings
@@ -35,17 +35,13 @@ FROM frames JOIN functions ON id = function_id
 GROUP BY function_id, frames.file, frames.line, run
 ORDER BY max(depth) DESC;
 
--- The gravest kinds first. A kind with many different details shows its first few.
+-- The gravest kinds first. A kind with many different details shows its first few,
+-- and the last of those has the number of the rest.
 -- query: anomalies
-SELECT * FROM (
-  SELECT kind IN ('lost', 'lost_notes', 'damaged') AS is_grave, total(count),
-         coalesce(detail, kind, ''),
-         kind IN ('unwound', 'unfinished') OR kind LIKE '%cap' AS is_routine,
-         row_number() OVER (PARTITION BY kind ORDER BY total(count) DESC, detail) AS place,
-         count(*) OVER (PARTITION BY kind), kind
-  FROM anomalies WHERE kind NOT IN ('call_cap', 'fanout_cap') GROUP BY kind, detail)
-WHERE place <= :most OR kind = 'partial'
-ORDER BY NOT is_grave, is_routine, kind, place;
+SELECT gravity, sentence, iif(place = :most AND kind <> 'partial', places - place, 0)
+FROM told_anomalies
+WHERE kind NOT IN ('call_cap', 'fanout_cap') AND (place <= :most OR kind = 'partial')
+ORDER BY gravity, kind, place;
 
 -- Nearly every long run reaches these two caps, so they share a line.
 -- query: kept

@@ -24,6 +24,7 @@ struct table_column {
     const char *heading;
     enum column_kind kind;
     bool is_optional;  /* left out where the terminal is too narrow; the last such goes first */
+    bool is_spare;     /* left out after those, if the row cannot fit otherwise */
     const char *doubt; /* a column that is true where this one gets a "?"; or NULL */
 };
 

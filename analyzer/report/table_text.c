@@ -10,9 +10,10 @@
 enum {
     MEASURED_ROWS = 2000,
     GAP = 2,
-    LEAST_TEXT_WIDTH = 12,
-    /* Optional columns give way before a text is cut to less than this. */
+    /* Optional columns go before a text is cut below the first, and spare ones the second. */
     FAIR_TEXT_WIDTH = 32,
+    LEAST_TEXT_WIDTH = 12,
+    STUB_TEXT_WIDTH = 8,
     /* One long text does not push a later column this far out in every row. */
     MOST_PADDED_WIDTH = 80,
 };
@@ -56,6 +57,7 @@ static struct layout layout_new(sqlite3_stmt *statement, const struct table_colu
         column->index = given ? index_of(statement, given[i].name) : (int)i;
         column->doubt_index = index_of(statement, column->given.doubt);
         column->is_shown = !given;
+        column->is_text = column->given.kind == COLUMN_TEXT;
         g_assert(column->index >= 0);
     }
     return layout;
@@ -130,8 +132,10 @@ static void fit(struct layout *layout)
     size_t limit = layout->terminal_width;
     for (size_t i = layout->count; i-- > 0 && row_width(layout, FAIR_TEXT_WIDTH) > limit;)
         layout->columns[i].is_shown &= !layout->columns[i].given.is_optional;
+    for (size_t i = layout->count; i-- > 0 && row_width(layout, LEAST_TEXT_WIDTH) > limit;)
+        layout->columns[i].is_shown &= !layout->columns[i].given.is_spare;
     size_t text_width = limit == SIZE_MAX ? MOST_PADDED_WIDTH : limit;
-    while (text_width > LEAST_TEXT_WIDTH && row_width(layout, text_width) > limit)
+    while (text_width > STUB_TEXT_WIDTH && row_width(layout, text_width) > limit)
         text_width--;
     size_t spare = limit - MIN(limit, row_width(layout, text_width));
     for (size_t i = layout->count; i-- > 0;) {

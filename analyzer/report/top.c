@@ -6,6 +6,9 @@
 #include "analyzer/store/rows.h"
 #include "formats/text.h"
 
+#include <string.h>
+#include <xxhash.h>
+
 /* By function id. A family goes by the id of its first member. */
 struct member {
     uint32_t family;
@@ -32,9 +35,7 @@ static bool measure_nesting(sqlite3 *database, GError **error)
     if (!paths)
         return false;
     g_autofree struct member *members = g_new0(struct member, paths->functions);
-    g_autoptr(sqlite3_stmt) kin = query_prepare(
-        database, "SELECT function_id, family FROM kin WHERE family > 0 AND function_id < :end",
-        error);
+    g_autoptr(sqlite3_stmt) kin = query_named(database, top_sql, "kin", error);
     query_bind_integer(kin, ":end", paths->functions);
     while (query_next(kin, error))
         members[query_integer(kin, 0)].family = (uint32_t)query_integer(kin, 1);
@@ -48,8 +49,22 @@ static bool measure_nesting(sqlite3 *database, GError **error)
     return rows_end(rows);
 }
 
+/* may_be_repeat(name): whether it was asked about one with that hash before. GROUP BY would
+ * sort all the names. */
+static void sql_may_be_repeat(sqlite3_context *context, int argc G_GNUC_UNUSED,
+                              sqlite3_value **argv)
+{
+    const char *name = (const char *)sqlite3_value_text(argv[0]);
+    void *hash = GSIZE_TO_POINTER(name ? XXH3_64bits(name, strlen(name)) : 0);
+    sqlite3_result_int(context, !g_hash_table_add(sqlite3_user_data(context), hash));
+}
+
 bool top_prepare(sqlite3 *database, enum top_grouping grouping, GError **error)
 {
+    if (sqlite3_create_function_v2(database, "may_be_repeat", 1, SQLITE_UTF8,
+                                   g_hash_table_new(NULL, NULL), sql_may_be_repeat, NULL, NULL,
+                                   (GDestroyNotify)g_hash_table_unref) != SQLITE_OK)
+        query_fail(database, error);
     query_execute_named(database, top_sql, "families", error);
     if (grouping != TOP_SPLIT && query_execute_named(database, top_sql, "join_families", error) &&
         sqlite3_changes(database) > 0 && grouping == TOP_FAMILIES)
@@ -79,10 +94,11 @@ bool top_print(const struct report *report, const struct top_options *options, G
     const struct table_column cpu = {"cpu_ns", "on CPU", COLUMN_TIME, .is_optional = !by_cpu};
     const struct table_column columns[] = {
         by_cpu ? cpu : self,
-        {"percent", "share", .kind = COLUMN_PERCENT},
+        {"percent", "share", COLUMN_PERCENT, .is_spare = true},
         by_cpu ? self : cpu,
-        {"total_ns", "total", COLUMN_TIME, .doubt = "total_unresolved"},
-        {"calls", "calls", .kind = COLUMN_COUNT},
+        {"total_ns", "total", COLUMN_TIME, .doubt = "total_unresolved",
+         .is_spare = !g_str_equal(options->sort, "total")},
+        {"calls", "calls", COLUMN_COUNT, .is_spare = !g_str_equal(options->sort, "calls")},
         {"p99_ns", "p99", COLUMN_TIME, .is_optional = !g_str_equal(options->sort, "p99")},
         {"max_ns", "max", COLUMN_TIME, .is_optional = !g_str_equal(options->sort, "max")},
         {"shown_name", "function", .kind = COLUMN_TEXT},
@@ -101,7 +117,7 @@ bool top_print(const struct report *report, const struct top_options *options, G
     if (!table_print(top, report->format, columns, error) || report->format != TABLE_TEXT)
         return !*error;
 
-    int64_t all = query_value(database, "SELECT count(*) FROM ranked", error);
+    int64_t all = query_value(database, "SELECT all_rows FROM whole", error);
     if (options->rows && all > options->rows)
         report_note(report, "%d of %s functions; -n 0 shows all.", options->rows,
                     text_count(all).text);

@@ -5,8 +5,12 @@
 CREATE TEMP TABLE kin (function_id INTEGER PRIMARY KEY, family);
 CREATE TEMP TABLE nested (family INTEGER PRIMARY KEY, total_ns, total_overhead_ns);
 
+-- query: kin
+SELECT function_id, family FROM kin WHERE family > 0 AND function_id < :end;
+
 -- Only functions whose name is not theirs alone get a row.
 -- query: join_families
+CREATE TEMP TABLE namesakes AS SELECT name FROM function_stats WHERE may_be_repeat(name);
 INSERT INTO kin
 SELECT id, family FROM (
   SELECT id, min(id) OVER same AS family, count(*) OVER same AS members
@@ -15,13 +19,13 @@ SELECT id, family FROM (
            iif(count(*) OVER (PARTITION BY signature) > 1,
                coalesce(file, iif(signature = name, id, module_id)), NULL) AS origin
     FROM functions
-    WHERE name IN (SELECT name FROM function_stats GROUP BY name HAVING count(*) > 1)
-      AND id IN (SELECT function_id FROM function_stats))
+    WHERE id IN (SELECT function_id FROM function_stats WHERE name IN namesakes)
+      AND EXISTS (SELECT 1 FROM namesakes))
   WINDOW same AS (PARTITION BY name, origin))
 WHERE members > 1;
 
 -- query: sum_families
-CREATE TEMP TABLE ranked AS
+CREATE TEMP TABLE family_stats AS
 WITH buckets AS (
   SELECT family, (low_ns + high_ns) / 2 AS middle_ns,
          sum(calls) OVER (PARTITION BY family ORDER BY low_ns + high_ns) AS so_far,
@@ -33,10 +37,6 @@ percentiles AS (
          min(middle_ns) FILTER (WHERE so_far >= 0.99 * all_calls) AS p99_ns
   FROM buckets GROUP BY family),
 tick AS (SELECT 2 * total(value) AS least_ns FROM meta WHERE key = 'tick_ns')
-SELECT function_id, 1 AS functions, calls, self_ns, overhead_ns, total_ns, total_overhead_ns,
-       p50_ns, p99_ns, max_ns, off_cpu_ns
-FROM function_stats WHERE function_id NOT IN (SELECT function_id FROM kin)
-UNION ALL
 SELECT family, count(*), sum(calls), sum(self_ns), sum(overhead_ns),
        sum(stats.total_ns) - ifnull(nested.total_ns, 0),
        sum(stats.total_overhead_ns) - ifnull(nested.total_overhead_ns, 0),
@@ -50,11 +50,30 @@ LEFT JOIN nested USING (family)
 LEFT JOIN percentiles USING (family)
 GROUP BY family;
 
+CREATE TEMP VIEW ranked AS
+SELECT function_id, 1 AS functions, calls, self_ns, overhead_ns, total_ns, total_overhead_ns,
+       p50_ns, p99_ns, max_ns, off_cpu_ns
+FROM function_stats WHERE function_id NOT IN (SELECT function_id FROM kin)
+UNION ALL
+SELECT * FROM family_stats;
+
+-- A pass over all functions is dear, so these two hold all else that is asked of them.
+CREATE TEMP TABLE whole AS
+SELECT count(*) AS all_rows, sum(net(self_ns, overhead_ns)) AS all_net_ns,
+       sum(max(0, net(self_ns, overhead_ns) - off_cpu_ns)) FILTER (WHERE off_cpu_ns IS NOT NULL)
+         AS all_cpu_ns,
+       unresolved(sum(self_ns), sum(overhead_ns)) AS is_drowned,
+       max(net(self_ns, overhead_ns) + margin(overhead_ns))
+         FILTER (WHERE unresolved(self_ns, overhead_ns)) AS most_unresolved_ns
+FROM ranked;
+CREATE TEMP TABLE first_ten AS
+SELECT function_id, self_ns, overhead_ns, net(self_ns, overhead_ns) AS net_ns FROM ranked
+ORDER BY net_ns DESC, self_ns DESC LIMIT 10;
+
 -- What can be said of the time even where the leaders are unresolved.
 CREATE TEMP TABLE clear_leaders AS
-SELECT function_id, net(self_ns, overhead_ns) AS net_ns FROM ranked
-WHERE net_ns > 3 * margin(overhead_ns)
-  AND 10 * net_ns >= (SELECT sum(net(self_ns, overhead_ns)) FROM ranked) AND net_ns > 0;
+SELECT function_id, net_ns FROM first_ten, whole
+WHERE net_ns > 3 * margin(overhead_ns) AND 10 * net_ns >= all_net_ns AND net_ns > 0;
 
 -- On a busy machine, most preemptions strike in hooks and swell the unresolved times, which
 -- therefore rank below the clear leaders.
@@ -74,11 +93,8 @@ WITH leaders AS (
   ORDER BY weight DESC, second_weight DESC, total_ns DESC, function_id LIMIT :rows)
 SELECT function_id, name, iif(functions = 1, signature, NULL) AS signature, functions, calls,
        net(self_ns, overhead_ns) AS self_ns,
-       round(iif(:sort = 'cpu',
-                 100.0 * weight
-                 / (SELECT sum(max(0, net(self_ns, overhead_ns) - off_cpu_ns)) FROM ranked),
-                 100.0 * net(self_ns, overhead_ns)
-                 / (SELECT sum(net(self_ns, overhead_ns)) FROM ranked)), 2) AS percent,
+       round(iif(:sort = 'cpu', 100.0 * weight / all_cpu_ns,
+                 100.0 * net(self_ns, overhead_ns) / all_net_ns), 2) AS percent,
        max(net(total_ns, total_overhead_ns), net(self_ns, overhead_ns)) AS total_ns,
        p50_ns, p99_ns, max_ns, overhead_ns, total_overhead_ns,
        margin(overhead_ns) AS error_ns, unresolved(self_ns, overhead_ns) AS unresolved,
@@ -87,7 +103,7 @@ SELECT function_id, name, iif(functions = 1, signature, NULL) AS signature, func
        iif(:split, signature, name) || iif(functions > 1, ' [' || functions || ']', '')
        || iif(count(*) OVER (PARTITION BY iif(:split, signature, name)) > 1,
               ifnull(' (' || place(file, line) || ')', ''), '') AS shown_name
-FROM leaders JOIN functions ON id = function_id
+FROM leaders JOIN functions ON id = function_id JOIN whole
 ORDER BY weight DESC, second_weight DESC, leaders.total_ns DESC, function_id;
 
 -- Whether the leader is known: it is resolved, and no unresolved function could well dwarf it.
@@ -95,10 +111,6 @@ ORDER BY weight DESC, second_weight DESC, leaders.total_ns DESC, function_id;
 -- must be well clear of its own.
 -- query: is_resolved
 SELECT ifnull((
-  SELECT NOT unresolved(self_ns, overhead_ns)
-         AND 3 * net(self_ns, overhead_ns) >= (
-           SELECT ifnull(max(net(self_ns, overhead_ns) + margin(overhead_ns)), 0)
-           FROM ranked WHERE unresolved(self_ns, overhead_ns))
-         AND (net(self_ns, overhead_ns) > 3 * margin(overhead_ns)
-              OR NOT (SELECT unresolved(sum(self_ns), sum(overhead_ns)) FROM ranked))
-  FROM ranked ORDER BY net(self_ns, overhead_ns) DESC, self_ns DESC LIMIT 1), 1);
+  SELECT NOT unresolved(self_ns, overhead_ns) AND 3 * net_ns >= ifnull(most_unresolved_ns, 0)
+         AND (net_ns > 3 * margin(overhead_ns) OR NOT is_drowned)
+  FROM first_ten, whole ORDER BY first_ten.rowid LIMIT 1), 1);

@@ -8,17 +8,17 @@ bool totals_print_threads(const struct report *report, GError **error)
 {
     static const struct table_column columns[] = {
         {"rank", "rank", .kind = COLUMN_EXACT},
-        {"shown_pid", "pid", .kind = COLUMN_EXACT},
+        {"shown_pid", "pid", COLUMN_EXACT, .is_spare = true},
         {"tid", "tid", .kind = COLUMN_EXACT},
         {"shown_name", "name", .kind = COLUMN_TEXT},
         {"start_ns", "start", COLUMN_TIME, .is_optional = true},
-        {"life_ns", "life", .kind = COLUMN_TIME},
-        {"cpu_percent", "on CPU", .kind = COLUMN_PERCENT},
-        {"blocked_ns", "blocked", .kind = COLUMN_TIME},
-        {"preempted_ns", "preempted", .kind = COLUMN_TIME},
+        {"life_ns", "life", COLUMN_TIME, .is_spare = true},
+        {"cpu_percent", "on CPU", COLUMN_PERCENT, .is_spare = true},
+        {"blocked_ns", "blocked", COLUMN_TIME, .is_spare = true},
+        {"preempted_ns", "preempted", COLUMN_TIME, .is_spare = true},
         {"total_ns", "in calls", COLUMN_TIME, .doubt = "unresolved"},
         {"calls", "calls", .kind = COLUMN_COUNT},
-        {"hottest", "hottest", .kind = COLUMN_TEXT},
+        {"hottest", "hottest", COLUMN_TEXT, .is_spare = true},
         {0},
     };
     query_execute_named(report->database, totals_sql, "lives", error);
@@ -30,20 +30,25 @@ bool totals_print_modules(const struct report *report, int functions, GError **e
 {
     static const struct table_column columns[] = {
         {"self_ns", "self", COLUMN_TIME, .doubt = "unresolved"},
-        {"percent", "share", .kind = COLUMN_PERCENT},
-        {"running_percent", "running", .kind = COLUMN_PERCENT},
+        {"percent", "share", COLUMN_PERCENT, .is_spare = true},
+        {"running_percent", "running", COLUMN_PERCENT, .is_spare = true},
         {"calls", "calls", .kind = COLUMN_COUNT},
         {"shown_name", "module, then its top functions", .kind = COLUMN_TEXT},
         {0},
     };
     query_execute_named(report->database, totals_sql, "lives", error);
+    query_execute_named(report->database, totals_sql, "timed", error);
     g_autoptr(sqlite3_stmt) modules = query_named(report->database, totals_sql, "modules", error);
-    query_bind_integer(modules, ":rows", functions);
+    query_bind_integer(modules, ":rows", functions ? functions : -1);
     return table_print(modules, report->format, columns, error);
 }
 
 char *totals_waiting_remark(sqlite3 *database, GError **error)
 {
+    /* The whole question reads every kept call. */
+    g_autoptr(sqlite3_stmt) may_have = query_named(database, totals_sql, "may_have_waited", error);
+    if (!query_next(may_have, error))
+        return NULL;
     g_autoptr(sqlite3_stmt) row = query_named(database, totals_sql, "waiting", error);
     int64_t count = query_next(row, error) ? query_integer(row, 0) : 0;
     if (count == 0)

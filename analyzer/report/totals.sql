@@ -29,15 +29,18 @@ FROM lives LEFT JOIN processes ON processes.id = process_id
 LEFT JOIN thread_state_totals ON thread_id = lives.id
 ORDER BY process_id, lives.start_ns, lives.id;
 
+-- A part is a module, or one of the three things that are named below.
+-- query: timed
+CREATE TEMP TABLE timed AS
+SELECT function_id, calls, self_ns AS raw_ns, overhead_ns, net(self_ns, overhead_ns) AS self_ns,
+       CASE WHEN module_id IS NOT NULL THEN module_id WHEN label IS NULL THEN -1 ELSE -2 END AS part
+FROM function_stats JOIN functions ON id = function_id;
+CREATE INDEX temp.timed_by_part ON timed (part);
+
 -- A module's row has no name; its top functions follow it. Time in no function is what is
 -- left of the threads' lives beside their outermost calls, with those calls' gaps.
 -- query: modules
-WITH timed AS (
-  SELECT function_id, stats.name, calls, self_ns AS raw_ns, overhead_ns,
-         net(self_ns, overhead_ns) AS self_ns,
-         CASE WHEN module_id IS NOT NULL THEN module_id WHEN label IS NULL THEN -1 ELSE -2 END AS part
-  FROM function_stats AS stats JOIN functions ON id = function_id),
-parts AS MATERIALIZED (
+WITH parts AS MATERIALIZED (
   SELECT part, sum(calls) AS calls, sum(self_ns) AS self_ns,
          unresolved(sum(raw_ns), sum(overhead_ns)) AS unresolved
   FROM timed GROUP BY part
@@ -55,16 +58,22 @@ placed AS (
 lines AS (
   SELECT part, 0 AS rank, NULL AS name, calls, self_ns, unresolved, self_ns AS so_far_ns FROM parts
   UNION ALL
-  SELECT part, row_number() OVER earlier, name, calls, self_ns, unresolved(raw_ns, overhead_ns),
-         sum(self_ns) OVER earlier
-  FROM timed WINDOW earlier AS (PARTITION BY part ORDER BY self_ns DESC, function_id))
+  SELECT timed.part, row_number() OVER earlier, name, timed.calls, timed.self_ns,
+         unresolved(raw_ns, overhead_ns), sum(timed.self_ns) OVER earlier
+  FROM parts
+  CROSS JOIN timed ON timed.rowid IN (SELECT rowid FROM timed WHERE part = parts.part
+                                      ORDER BY self_ns DESC, function_id LIMIT :rows)
+  JOIN functions ON id = function_id
+  WINDOW earlier AS (PARTITION BY timed.part ORDER BY timed.self_ns DESC, function_id))
 SELECT iif(part > 0, part, NULL) AS module_id, module, name, lines.calls, lines.self_ns,
        round(100.0 * lines.self_ns / whole_ns, 2) AS percent,
        round(100.0 * (before_ns + so_far_ns) / whole_ns, 2) AS running_percent, lines.unresolved,
        ifnull('  ' || name, module) AS shown_name
 FROM lines JOIN placed USING (part)
-WHERE rank <= :rows OR :rows = 0
 ORDER BY place, rank;
+
+-- query: may_have_waited
+SELECT 1 FROM threads WHERE 2 * cpu_ns < end_ns - start_ns;
 
 -- Threads that lived long enough for their CPU time to mean something, and mostly waited.
 -- That of a thread which SIGKILL cut off may be long out of date. Gaps are in no reported time.

@@ -25,10 +25,8 @@ struct ancestor {
 };
 
 /* Guides start afresh every so many levels, after the number of levels left out. */
-static char *draw(const struct branch *branch, const struct ancestor *ancestors)
+static char *draw(const struct branch *branch, const struct ancestor *ancestors, uint32_t guides)
 {
-    size_t room = (MAX(terminal_width(), FIGURES_WIDTH) - FIGURES_WIDTH) / 2;
-    uint32_t guides = (uint32_t)CLAMP(room, LEAST_GUIDES, MOST_GUIDES);
     uint32_t skipped = branch->depth ? (branch->depth - 1) / guides * guides : 0;
     GString *line = g_string_new(NULL);
     if (skipped)
@@ -44,6 +42,8 @@ static bool print_branches(sqlite3 *database, const struct branches *branches, b
                            enum table_format format, const struct table_column *columns,
                            GError **error)
 {
+    size_t room = (MAX(terminal_width(), FIGURES_WIDTH) - FIGURES_WIDTH) / 2;
+    uint32_t guides = (uint32_t)CLAMP(room, LEAST_GUIDES, MOST_GUIDES);
     query_execute_named(database, tree_sql, "create", error);
     struct rows *rows = rows_begin(database, "branches", error);
     g_autofree struct ancestor *ancestors = g_new0(struct ancestor, branches->list->len + 1);
@@ -54,7 +54,7 @@ static bool print_branches(sqlite3 *database, const struct branches *branches, b
                       branch->depth, branch->calls, branch->total_ns,
                       inverted ? UNKNOWN : branch->self_ns, branch->is_unresolved,
                       inverted ? UNKNOWN : branch->is_self_unresolved);
-        g_autofree char *drawn = format == TABLE_TEXT ? draw(branch, ancestors) : NULL;
+        g_autofree char *drawn = format == TABLE_TEXT ? draw(branch, ancestors, guides) : NULL;
         rows_text(rows, branch->name);
         rows_text(rows, drawn);
     }
@@ -69,13 +69,13 @@ bool tree_print(const struct report *report, double least_percent, bool inverted
     const struct table_column columns[] = {
         {"total_ns", inverted ? "self" : "total", COLUMN_TIME, .doubt = "unresolved"},
         {"percent", "share", .kind = COLUMN_PERCENT},
-        {"self_ns", "self", COLUMN_TIME, true, "self_unresolved"},
+        {"self_ns", "self", COLUMN_TIME, .is_optional = true, .doubt = "self_unresolved"},
         {"calls", "calls", .kind = COLUMN_COUNT},
         {"shown_name", inverted ? "function, then its callers" : "function", .kind = COLUMN_TEXT},
         {0},
     };
     g_autoptr(Paths) paths = paths_load(report->database, 0, error);
-    if (!paths)
+    if (!paths || !paths_load_names(paths, report->database, error))
         return false;
     g_auto(Branches) branches =
         branches_grow(paths, &report->correction, least_percent / 100, inverted);
@@ -200,7 +200,7 @@ bool tree_print_hot_path(sqlite3 *database, const struct correction *correction,
     sqlite3_reset(whole);
     /* Half, since the self times, each held at zero or more, add up to more than the roots'. */
     g_autoptr(Paths) paths = paths_load(database, (int64_t)(whole_ns * HOT_SHARE / 2), error);
-    if (!paths)
+    if (!paths || !paths_load_names(paths, database, error))
         return false;
 
     g_auto(Branches) branches = branches_grow(paths, correction, HOT_SHARE, false);

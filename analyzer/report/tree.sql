@@ -13,5 +13,5 @@ FROM temp.branches;
 
 -- The roots' time, of which a single thread's hot path holds a known share at least.
 -- query: whole
-SELECT iif(count(DISTINCT thread_id) = 1, sum(net(self_ns, overhead_ns)), 0)
+SELECT iif(min(thread_id) = max(thread_id), sum(net(self_ns, overhead_ns)), 0)
 FROM thread_function_stats;

@@ -22,20 +22,22 @@ static const char *const prefixes[] = {"", "", "file:", "module:"};
 
 /* GLib's globs have no sets such as [0-9], and fnmatch would not find "operator[](int[2])". */
 struct glob {
-    GPatternSpec *plain;
-    char *with_sets; /* NULL if it has no bracket */
+    char *text;
+    GPatternSpec *plain; /* NULL if only that very text matches */
+    bool has_sets;
 };
 
 static struct glob *glob_new(const char *text)
 {
-    struct glob glob = {g_pattern_spec_new(text), strchr(text, '[') ? g_strdup(text) : NULL};
+    struct glob glob = {g_strdup(text), strpbrk(text, "*?[\\") ? g_pattern_spec_new(text) : NULL,
+                        strchr(text, '[')};
     return g_memdup2(&glob, sizeof glob);
 }
 
 static void glob_free(struct glob *glob)
 {
-    g_pattern_spec_free(glob->plain);
-    g_free(glob->with_sets);
+    g_clear_pointer(&glob->plain, g_pattern_spec_free);
+    g_free(glob->text);
     g_free(glob);
 }
 
@@ -112,9 +114,12 @@ static bool glob_matches(const struct glob *glob, const char *text)
 {
     if (!glob || !text)
         return false;
-    g_autofree char *valid = text_valid(text);
+    if (!glob->plain)
+        return strcmp(glob->text, text) == 0;
+    g_autofree char *escaped = g_utf8_validate(text, -1, NULL) ? NULL : text_valid(text);
+    const char *valid = escaped ? escaped : text;
     return g_pattern_spec_match_string(glob->plain, valid) ||
-           (glob->with_sets && fnmatch(glob->with_sets, valid, FNM_NOESCAPE) == 0);
+           (glob->has_sets && fnmatch(glob->text, valid, FNM_NOESCAPE) == 0);
 }
 
 /* Where a function is from, as far as that is known. */

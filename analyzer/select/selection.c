@@ -108,23 +108,14 @@ bool selection_is_empty(const struct selection *selection)
            !selection->skip && !selection->depth && !selection->no_system;
 }
 
-static void append_option(GString *line, const char *option, const char *value)
-{
-    g_autofree char *word = value ? text_shell_word(value) : NULL;
-    if (word)
-        g_string_append_printf(line, " %s %s", option, word);
-}
-
 char *selection_options(const struct selection *selection)
 {
     g_autoptr(GString) line = g_string_new(NULL);
-    append_option(line, "--from", selection->from);
-    append_option(line, "--to", selection->to);
-    append_option(line, "--threads", selection->threads);
-    for (char **text = selection->under; text && *text; text++)
-        append_option(line, "--under", *text);
-    for (char **text = selection->skip; text && *text; text++)
-        append_option(line, "--skip", *text);
+    text_append_options(line, "--from", (char *[]){selection->from, NULL});
+    text_append_options(line, "--to", (char *[]){selection->to, NULL});
+    text_append_options(line, "--threads", (char *[]){selection->threads, NULL});
+    text_append_options(line, "--under", selection->under);
+    text_append_options(line, "--skip", selection->skip);
     if (selection->depth)
         g_string_append_printf(line, " --depth %d", selection->depth);
     if (selection->no_system)

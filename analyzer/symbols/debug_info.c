@@ -114,7 +114,7 @@ static bool find_root(const struct debug_info *info, struct unit *unit, Dwarf_Di
             dwarf_cu_info(unit->die.cu, NULL, NULL, NULL, root, NULL, NULL, NULL) == 0 && root->cu);
 }
 
-/* A DIE still to be visited, with its later siblings. */
+/* A DIE on the way down from the root. */
 struct visit {
     Dwarf_Die die;
     struct scope *scope; /* the code that it lies in, or NULL */
@@ -162,25 +162,45 @@ static bool enter(struct debug_info *info, struct unit *unit, struct visit *visi
     }
 }
 
+/* Moves to the next sibling, or else to that of the nearest of `above` that has one. That follows
+ * the null entry that ends a list. Asked for it, libdw would read all the children again, at each
+ * level, since clang writes no DW_AT_sibling. */
+static bool go_on(struct visit *visit, GArray *above)
+{
+    Dwarf_CU *unit = visit->die.cu;
+    Dwarf_Die next = {0};
+    int result = dwarf_siblingof(&visit->die, &next);
+    while (result == 1 && next.addr && above->len > 0) {
+        *visit = g_array_index(above, struct visit, above->len - 1);
+        g_array_set_size(above, above->len - 1);
+        uint8_t *after = (uint8_t *)next.addr + 1;
+        if (!dwarf_die_addr_die(dwarf_cu_getdwarf(unit), after, &next) || next.cu != unit)
+            return false;
+        result = *after == 0;
+    }
+    visit->die = next;
+    return result == 0;
+}
+
 /* Hosts are visited before what is inlined in them, so the innermost scope wins an address. */
 static void index_unit(struct debug_info *info, struct unit *unit)
 {
     unit->scopes = ranges_new();
     Dwarf_Die root;
-    struct visit first = {0};
+    struct visit visit = {0};
     unit->lacks_split_file = !find_root(info, unit, &root);
-    if (unit->lacks_split_file || dwarf_child(&root, &first.die) != 0)
+    if (unit->lacks_split_file || dwarf_child(&root, &visit.die) != 0)
         return;
     bool is_rust = dwarf_srclang(&root) == DW_LANG_Rust;
-    g_autoptr(GArray) pending = g_array_new(false, false, sizeof(struct visit));
-    g_array_append_val(pending, first);
-    while (pending->len > 0) {
-        struct visit *top = &g_array_index(pending, struct visit, pending->len - 1);
-        struct visit inner = *top;
-        if (dwarf_siblingof(&top->die, &top->die) != 0)
-            g_array_set_size(pending, pending->len - 1);
-        if (enter(info, unit, &inner, is_rust) && dwarf_child(&inner.die, &inner.die) == 0)
-            g_array_append_val(pending, inner);
+    g_autoptr(GArray) above = g_array_new(false, false, sizeof(struct visit));
+    for (bool has_next = true; has_next;) {
+        struct visit inner = visit;
+        if (enter(info, unit, &inner, is_rust) && dwarf_child(&visit.die, &inner.die) == 0) {
+            g_array_append_val(above, visit);
+            visit = inner;
+        } else {
+            has_next = go_on(&visit, above);
+        }
     }
 }
 

@@ -3,6 +3,7 @@
 
 #include "analyzer/symbols/ranges.h"
 #include "analyzer/symbols/regular_file.h"
+#include "formats/text.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -11,7 +12,7 @@
 #define MTIME_SLACK_NS INT64_C(2000000000)
 
 struct perf_map {
-    char *text;
+    GString *text;
     GArray *symbols;
     struct ranges *ranges;
 };
@@ -28,17 +29,13 @@ static bool read_number(char **at, uint64_t *number)
 
 struct perf_map *perf_map_parse(const char *text, size_t bytes)
 {
-    static const char byte_order_mark[] = "\xef\xbb\xbf";
     struct perf_map *map = g_new(struct perf_map, 1);
-    *map = (struct perf_map){g_malloc0(bytes + 1), g_array_new(false, false, sizeof(struct symbol)),
-                             ranges_new()};
-    char *line = memcpy(map->text, text, bytes), *end = line + bytes;
-    if (strncmp(line, byte_order_mark, strlen(byte_order_mark)) == 0)
-        line += strlen(byte_order_mark);
-    for (size_t line_bytes; line < end; line += line_bytes + 1) {
-        line_bytes = strcspn(line, "\r\n");
-        line[line_bytes] = '\0';
-        char *at = g_strstrip(line);
+    *map = (struct perf_map){g_string_new_len(text, (gssize)bytes),
+                             g_array_new(false, false, sizeof(struct symbol)), ranges_new()};
+    bool is_text;
+    g_autoptr(GPtrArray) lines = text_split_lines(map->text, &is_text);
+    for (guint i = 0; i < lines->len; i++) {
+        char *at = g_strstrip(lines->pdata[i]);
         struct symbol symbol = {0};
         if (read_number(&at, &symbol.address) && read_number(&at, &symbol.size_bytes)) {
             symbol.text = at;
@@ -85,7 +82,7 @@ void perf_map_free(struct perf_map *map)
 {
     ranges_free(map->ranges);
     g_array_unref(map->symbols);
-    g_free(map->text);
+    g_string_free(map->text, true);
     g_free(map);
 }
 

@@ -123,3 +123,11 @@ def test_narrowing(workspace):
     "--fail-over 0.1", "--fail-over -1%", "--csv --json", "-n -1"])
 def test_wrong_usage(workspace, words):
     workspace.tranalyze("diff", *words.split(), status=2)
+
+
+def test_the_hooks_are_taken_out_of_both_sides_or_neither(workspace):
+    hooks = "trace hook_samples=50 hook_inside_ns=100 hook_outside_ns=0 hook_spread_ns=1\n"
+    workspace.write("old.txt", trace(("main", 1000), head=hooks))
+    workspace.write("new.txt", trace(("main", 1000)))
+    result = workspace.tranalyze("diff", "old.txt", "new.txt", "--by=self", "--fail-over=5%")
+    assert "all times include that" in result.stderr

@@ -214,6 +214,40 @@ def test_fits_the_width_and_sends_no_control_character(workspace, words):
     assert not re.search("[\x00-\x09\x0b-\x1f\x7f-\x9f]", text)
 
 
+@pytest.mark.parametrize("words", [
+    *REPORTS, ("trace.bin",), ("top", "--sort=p99"), ("top", "--sort=cpu"), ("callers", "inner*"),
+    ("modules", "--from=9h"), ("ranks",), ("diff", "trace.bin", "trace.bin"), ("probes",),
+    ("tests",), ("tests", "--reaching", "inner*"), ("probes", "--by-thread")], ids=" ".join)
+def test_large_figures_fit_a_narrow_terminal(workspace, words):
+    inner = ("inner_function_with_a_long_name", 10**9)
+    workspace.write("trace.bin", trace(*[("main", 10**9, ("test_with_a_long_name", 5, inner))] * 2,
+                                       head=HOOKS))
+    workspace.analyze("--test", "test_*")
+    workspace.tranalyze("sql", """
+        UPDATE function_stats SET calls = 1234567890, off_cpu_ns = 5;
+        UPDATE thread_function_stats SET calls = 1234567890;
+        UPDATE call_tree SET calls = 1234567890;
+        UPDATE call_sites SET calls = 1234567890, file = 'a_long_file_name.c', line = 1234;
+        UPDATE test_paths SET calls = 1234567890;
+        UPDATE threads SET tid = 4000000 + id, name = 'a-long-thread', cpu_ns = 1e9;
+        UPDATE processes SET rank = 100, pid = 4000000;
+        INSERT INTO thread_state_totals SELECT id, 1e9, 1e9, 1e9 FROM threads;
+        INSERT INTO probes SELECT 'a long name of a probe', id, 1234567890, 1e10, 1e4, 1e4
+        FROM threads""")
+    text = workspace.tranalyze(*words, env={"COLUMNS": "50"}).stdout
+    assert 0 < max(map(width, text.splitlines())) <= 50, text
+
+
+@pytest.mark.parametrize("statement", [
+    "UPDATE functions SET name = 'x'", "ALTER TABLE functions ADD COLUMN owner",
+    "DELETE FROM marks", "CREATE TABLE mine (x)"])
+def test_no_change_to_a_narrowed_database_is_lost_silently(compiler, statement):
+    assert "nothing can be saved" in compiler.tranalyze("sql", "--depth=1", statement,
+                                                        status=1).stderr
+    compiler.tranalyze("sql", "--depth=1", "CREATE TEMP TABLE t AS SELECT name FROM all_calls; "
+                       "UPDATE t SET name = 'x'; ALTER TABLE t ADD COLUMN owner")
+
+
 def test_csv_and_json_keep_text_as_it_is(workspace):
     head = 'function A name="a,\\"b\\"\\nc" signature=x\n'
     workspace.write("trace.bin", trace(("A", 5), head=head))

@@ -9,7 +9,7 @@ const laneRow = (row) => 28 + 18 * row + 9;
 export async function overview(user) {
   await user.sees(".tiles", /1\.00 ms\s+Traced for\s+1,?007\s+Calls\s+7\s+Functions\s+2\s+Threads/);
   assert.deepEqual((await user.rows("Hottest"))[0], ["render", "400 µs", "33.3%", "1"]);
-  await user.sees("main", "fanout_cap (990)");
+  await user.sees("main", "fanout_cap 990 calls");
   await user.sees("main", "all times are raw");
   assert.ok(await user.page.isDisabled("#raw"));
 
@@ -180,6 +180,11 @@ export async function selves(user, expected) {
 export async function ranked(user) {
   await user.sees("#warnings", "Part of the trace was lost or damaged");
   await user.sees("main", "rank 3: worker");
+}
+
+export async function anomalies(user, { sentences }) {
+  for (const sentence of sentences) await user.sees("main", sentence);
+  await user.sees("li .alarm", "lost_notes");
 }
 
 export async function raw(user) {

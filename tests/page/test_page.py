@@ -102,6 +102,15 @@ def test_ranks_and_caveats_are_named(workspace):
     assert "rank 3: " in workspace.tranalyze("export", "-f", "chrome", "trace.db").stdout
 
 
+def test_anomalies_are_worded_as_in_the_summary(workspace):
+    analyze(workspace, options=(), changes="""
+        INSERT INTO anomalies (kind, count, detail) VALUES ('unwound', 1, 'calls were left'),
+          ('lost_notes', 1200, 'marks, values and so on were lost')""")
+    sentences = ["1,200 marks, values and so on were lost.", "1 call was left."]
+    assert "\n".join(sentences) in workspace.tranalyze("trace.db").stdout
+    write_and_play(workspace, "anomalies", sentences=sentences)
+
+
 def test_too_many_marks_are_thinned_evenly(workspace):
     analyze(workspace, changes="""
         WITH RECURSIVE numbers(n) AS (SELECT 0 UNION ALL SELECT n + 1 FROM numbers LIMIT 125000)

@@ -49,6 +49,16 @@ static void a_hunk_must_match_its_counts(void **state G_GNUC_UNUSED)
     expect("--- x\n+++ x\n@@ -1 +1 @@\n-a\n+b\n+c\n", "diff: line 6: *");
 }
 
+static void utf16_is_read(void **state G_GNUC_UNUSED)
+{
+    gsize size_bytes;
+    g_autofree char *text = g_convert("\ufeff--- é.c\r\n+++ é.c\r\n@@ -1 +1 @@\r\n-a\r\n+b\r\n", -1,
+                                      "UTF-16LE", "UTF-8", NULL, &size_bytes, NULL);
+    g_autoptr(GPtrArray) files = diff_parse(text, size_bytes, "diff", NULL);
+    assert_non_null(files);
+    assert_string_equal(((struct diff_file *)files->pdata[0])->path, "é.c");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -56,6 +66,7 @@ int main(void)
         cmocka_unit_test(a_removed_line_is_no_header),
         cmocka_unit_test(files_without_hunks_count),
         cmocka_unit_test(a_hunk_must_match_its_counts),
+        cmocka_unit_test(utf16_is_read),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -31,7 +31,7 @@
  *   processes: Process[], modules: {id: number, name: string}[], sites: Site[], calls: Call[],
  *   marks: Mark[], states: State[], probes: ProbeSpan[], tests: Test[], testFunctions: TestFunc[],
  *   buckets: {func: number, low: number, high: number, calls: number}[],
- *   anomalies: {kind: string, count: number, at: ?number, detail: ?string}[],
+ *   anomalies: {kind: string, sentence: string, gravity: number, at: ?number}[],
  *   stack: {func: number, depth: number, place: ?string}[],
  *   omissions: {what: string, shown: number, known: number}[]}} Tables
  * @typedef {Tables & Facts & {isOld: boolean, byId: Map<number, Func>,

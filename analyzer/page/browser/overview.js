@@ -84,11 +84,10 @@ function tracerCard(run) {
 
 /** @param {Run} run */
 function anomaliesCard(run) {
-  const items = run.anomalies.map(({ kind, count, at, detail }) => {
-    const className = kind === "lost" || kind === "damaged" ? "alarm" : "";
+  const items = run.anomalies.map(({ kind, sentence, gravity, at }) => {
     const first = at === null ? "" : `; first at ${durationText(at)}`;
-    const heading = element("b", { className }, `${kind} (${countText(count)})`);
-    return element("li", {}, heading, ` ${detail ?? ""}${first}.`);
+    const heading = element("b", { className: gravity ? "" : "alarm" }, kind);
+    return element("li", {}, heading, ` ${sentence}${first}.`);
   });
   return card("Anomalies", items.length ? element("ul", {}, ...items) : note("None."));
 }
