@@ -61,6 +61,8 @@ AS_IF([test "$PYTEST" = no],
      PYTEST=pytest])
 ])
 
+dnl Without it, a prefetch for writing is one for reading.
+AS_IF([test "$host_cpu" = x86_64], [AC_SUBST([PREFETCH_CFLAGS], [-mprfchw])])
 AM_CONDITIONAL([X86_64], [test "$host_cpu" = x86_64])
 
 AC_CONFIG_FILES([Makefile])

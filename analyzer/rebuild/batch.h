@@ -15,6 +15,14 @@ struct batch {
     int64_t words[1 << 14];
 };
 
+static inline void batch_init(struct batch *batch, profile_output *output, void *data)
+{
+    batch->output = output;
+    batch->data = data;
+    batch->kind = ROW_PATH;
+    batch->count = batch->used_words = 0;
+}
+
 static inline void batch_flush(struct batch *batch)
 {
     if (batch->count > 0)

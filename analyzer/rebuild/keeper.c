@@ -51,7 +51,7 @@ struct kept_list *keeper_begin_thread(struct keeper *keeper, struct stack *stack
     list->thread = stack->thread->id;
     list->stack = stack;
     g_ptr_array_add(keeper->lists, list);
-    keeper_enter(list, (struct keeper_frame *)stack->bottom);
+    keeper_enter(keeper, list, (struct keeper_frame *)stack->bottom);
     return list;
 }
 
@@ -83,6 +83,11 @@ static uint64_t rank(const struct kept_call *call)
     return call->is_open ? UINT64_MAX : (uint64_t)call->busy_ns;
 }
 
+static void raise_floor(struct keeper_frame *frame, int64_t floor_ns)
+{
+    frame->child_floor_ns = MAX(frame->child_floor_ns, floor_ns);
+}
+
 /* Drops all but the longest children of an open frame, with their subtrees. */
 static void limit_fanout(const struct keeper *keeper, struct kept_list *list,
                          struct keeper_frame *frame)
@@ -99,7 +104,7 @@ static void limit_fanout(const struct keeper *keeper, struct kept_list *list,
     if (count <= keeper->max_fanout)
         return;
     struct cutoff cutoff = cutoff_find(ranks, count, keeper->max_fanout);
-    frame->child_floor_ns = (int64_t)MIN(cutoff.value, INT64_MAX);
+    raise_floor(frame, (int64_t)MIN(cutoff.value, INT64_MAX));
     list->length = frame->first_entry;
     while (count-- > 0) {
         const struct kept_call *child = &list->calls[ends[count] - 1];
@@ -192,7 +197,10 @@ static void limit_calls(struct keeper *keeper, const struct kept_list *running, 
         struct frame *list_top = list->stack && list != running ? list->stack->top : top;
         if (is_over && list->length > 0)
             apply_selection(list, &selection, list->stack ? list_top : NULL);
-        frames += list->stack && list_top ? stack_height(list->stack, list_top) : 0;
+        size_t open = list->stack && list_top ? stack_height(list->stack, list_top) + 1 : 0;
+        for (size_t height = 0; height < open; height++)
+            raise_floor((struct keeper_frame *)stack_frame(list->stack, height), keeper->floor_ns);
+        frames += open;
         set_limit(keeper, list, list->length);
     }
     /* This visits every list and every open frame, so the next time waits in proportion. */
@@ -200,14 +208,14 @@ static void limit_calls(struct keeper *keeper, const struct kept_list *running, 
                      frames / LEAST_GROWTH;
 }
 
-static struct kept_call_row make_row(const struct kept_call *call, uint32_t thread,
-                                     uint32_t function, uint64_t parent_id)
+static struct kept_call_row make_row(const struct keeper *keeper, const struct kept_call *call,
+                                     uint32_t thread, uint64_t parent_id)
 {
     return (struct kept_call_row){
         .id = (int64_t)call->id,
         .thread_id = thread,
         .parent_id = parent_id ? (int64_t)parent_id : UNKNOWN,
-        .function_id = function,
+        .function_id = catalog_site(keeper->catalog, call->site)->function,
         .depth = call->depth,
         .start_ns = call->start_ns,
         .duration_ns = call->busy_ns + call->gap_ns,
@@ -228,8 +236,7 @@ static bool keeps_all(const struct keeper *keeper)
 static void emit_at_once(struct keeper *keeper, struct kept_list *list, uint64_t parent_id)
 {
     const struct kept_call *call = &list->calls[--list->length];
-    struct kept_call_row row = make_row(
-        call, list->thread, catalog_site(keeper->catalog, call->site)->function, parent_id);
+    struct kept_call_row row = make_row(keeper, call, list->thread, parent_id);
     if (call->depth + 1 < keeper->max_depth)
         row.omitted_children = row.omitted_ns = 0;
     batch_add(keeper->batch, ROW_KEPT_CALL, &row, sizeof row);
@@ -241,7 +248,7 @@ static void set_children_due(struct keeper *keeper)
         keeps_all(keeper) || keeper->held > keeper->budget ? 0 : 2 * keeper->max_fanout;
 }
 
-void keeper_make_room(struct keeper *keeper, struct kept_list *list, struct keeper_frame *frame)
+static void make_room(struct keeper *keeper, struct kept_list *list, struct keeper_frame *frame)
 {
     if (frame->kept_children > keeper->max_fanout)
         limit_fanout(keeper, list, frame);
@@ -250,7 +257,7 @@ void keeper_make_room(struct keeper *keeper, struct kept_list *list, struct keep
     set_children_due(keeper);
 }
 
-void keeper_apply_caps(struct keeper *keeper, struct kept_list *list, struct keeper_frame *parent)
+static void apply_caps(struct keeper *keeper, struct kept_list *list, struct keeper_frame *parent)
 {
     if (keeps_all(keeper))
         emit_at_once(keeper, list, parent->frame.id);
@@ -261,6 +268,24 @@ void keeper_apply_caps(struct keeper *keeper, struct kept_list *list, struct kee
     if (keeper->held > keeper->budget)
         limit_calls(keeper, list, &parent->frame);
     set_children_due(keeper);
+}
+
+void keeper_leave(struct keeper *keeper, struct kept_list *list, struct keeper_frame *frame,
+                  struct keeper_frame *parent, size_t depth, int64_t busy_ns, enum ended ended)
+{
+    bool is_open = ended == ENDED_UNFINISHED && list->is_closing;
+    if (is_open ? depth >= keeper->max_depth : !keeper_wants(keeper, parent, depth, busy_ns)) {
+        keeper_drop(list, frame);
+        return;
+    }
+    if (frame->kept_children > keeper->max_fanout || keeper_is_full(list))
+        make_room(keeper, list, frame);
+    struct kept_call *call =
+        keeper_list(list, frame, parent, depth, busy_ns, frame_gap_ns(list->stack, &frame->frame));
+    call->ended = ended;
+    call->is_open = is_open;
+    if (parent->kept_children >= keeper->children_due)
+        apply_caps(keeper, list, parent);
 }
 
 void keeper_settle(struct keeper *keeper, uint64_t calls)
@@ -289,8 +314,7 @@ void keeper_settle(struct keeper *keeper, uint64_t calls)
 }
 
 /* In the order of their starts, which is that of their ids and the fastest to store. */
-static void emit_list(struct keeper *keeper, const struct kept_list *list,
-                      const uint32_t *functions)
+static void emit_list(struct keeper *keeper, const struct kept_list *list)
 {
     g_autofree uint32_t *order = g_new(uint32_t, list->length);
     g_autofree uint64_t *ancestors = g_new(uint64_t, (size_t)list->length + 1);
@@ -299,8 +323,7 @@ static void emit_list(struct keeper *keeper, const struct kept_list *list,
     ancestors[0] = 0;
     for (uint32_t i = 0; i < list->length; i++) {
         const struct kept_call *call = &list->calls[order[i]];
-        struct kept_call_row row =
-            make_row(call, list->thread, functions[call->site], ancestors[call->depth]);
+        struct kept_call_row row = make_row(keeper, call, list->thread, ancestors[call->depth]);
         ancestors[call->depth + 1] = call->id;
         for (uint32_t back = 1; back < call->subtree; back += (call - back)->subtree) {
             row.omitted_children--;
@@ -310,8 +333,8 @@ static void emit_list(struct keeper *keeper, const struct kept_list *list,
     }
 }
 
-void keeper_emit(struct keeper *keeper, const uint32_t *functions)
+void keeper_emit(struct keeper *keeper)
 {
     for (size_t i = 0; i < keeper->lists->len; i++)
-        emit_list(keeper, keeper->lists->pdata[i], functions);
+        emit_list(keeper, keeper->lists->pdata[i]);
 }

@@ -8,11 +8,12 @@
 #define ANALYZER_REBUILD_KEEPER_H
 
 #include "analyzer/rebuild/batch.h"
+#include "formats/rarely.h"
 
 /* The start of every frame of a sink that uses a keeper. */
 struct keeper_frame {
     struct frame frame;
-    int64_t child_floor_ns; /* the fan-out cap has no room for a child this short */
+    int64_t child_floor_ns; /* the caps have no room for a child this short */
     uint32_t first_entry;   /* where its subtree starts in the list */
     uint32_t kept_children; /* at most so many are in the list */
 };
@@ -60,9 +61,10 @@ void keeper_clear(struct keeper *keeper);
 struct kept_list *keeper_begin_thread(struct keeper *keeper, struct stack *stack);
 void keeper_end_thread(struct keeper *keeper, struct kept_list *list);
 
-static inline void keeper_enter(const struct kept_list *list, struct keeper_frame *frame)
+static inline void keeper_enter(const struct keeper *keeper, const struct kept_list *list,
+                                struct keeper_frame *frame)
 {
-    frame->child_floor_ns = -1;
+    frame->child_floor_ns = keeper->floor_ns;
     frame->first_entry = list->length;
     frame->kept_children = 0;
 }
@@ -72,44 +74,57 @@ static inline bool keeper_is_full(const struct kept_list *list)
     return list->length == list->limit;
 }
 
-/* The two slow halves of keeper_leave, before and after it lists a call. */
-void keeper_make_room(struct keeper *keeper, struct kept_list *list, struct keeper_frame *frame);
-void keeper_apply_caps(struct keeper *keeper, struct kept_list *list, struct keeper_frame *parent);
-
-static inline void keeper_leave(struct keeper *keeper, struct kept_list *list,
-                                struct keeper_frame *frame, struct keeper_frame *parent,
-                                size_t depth, int64_t busy_ns, enum ended ended)
+/* Whether a call that has ended, and is not open at the end, may yet be kept. */
+static inline bool keeper_wants(const struct keeper *keeper, const struct keeper_frame *parent,
+                                size_t depth, int64_t busy_ns)
 {
-    bool is_open = ended == ENDED_UNFINISHED && list->is_closing;
-    if ((busy_ns <= MAX(keeper->floor_ns, parent->child_floor_ns) && !is_open) ||
-        G_UNLIKELY(depth >= keeper->max_depth)) {
-        list->length = frame->first_entry;
-        return;
-    }
-    if (G_UNLIKELY(frame->kept_children > keeper->max_fanout || keeper_is_full(list)))
-        keeper_make_room(keeper, list, frame);
-    uint32_t length = list->length++;
-    list->calls[length] = (struct kept_call){
+    return busy_ns > parent->child_floor_ns && !RARELY(depth >= keeper->max_depth);
+}
+
+static inline void keeper_drop(struct kept_list *list, const struct keeper_frame *frame)
+{
+    list->length = frame->first_entry;
+}
+
+/* Whether keeper_list is all that there is to do for a call that is wanted. */
+static inline bool keeper_has_room(const struct keeper *keeper, const struct kept_list *list,
+                                   const struct keeper_frame *frame,
+                                   const struct keeper_frame *parent)
+{
+    return !RARELY(frame->kept_children > keeper->max_fanout) && !RARELY(keeper_is_full(list)) &&
+           !RARELY(parent->kept_children + 1 >= keeper->children_due);
+}
+
+static inline struct kept_call *keeper_list(struct kept_list *list,
+                                            const struct keeper_frame *frame,
+                                            struct keeper_frame *parent, size_t depth,
+                                            int64_t busy_ns, int64_t gap_ns)
+{
+    struct kept_call *call = &list->calls[list->length++];
+    *call = (struct kept_call){
         .id = frame->frame.id,
         .start_ns = frame->frame.start_ns,
         .busy_ns = busy_ns,
-        .gap_ns = frame_gap_ns(list->stack, &frame->frame),
+        .gap_ns = gap_ns,
         .children_ns = frame->frame.children_ns,
         .children = frame->frame.children,
         .site = frame->frame.site,
-        .subtree = length + 1 - frame->first_entry,
+        .subtree = list->length - frame->first_entry,
         .depth = (uint32_t)depth,
-        .ended = ended,
-        .is_open = is_open,
+        .ended = ENDED_RETURN,
     };
-    if (G_UNLIKELY(++parent->kept_children >= keeper->children_due))
-        keeper_apply_caps(keeper, list, parent);
+    parent->kept_children++;
+    return call;
 }
+
+/* Drops or lists the call, and applies the caps as they fall due. */
+void keeper_leave(struct keeper *keeper, struct kept_list *list, struct keeper_frame *frame,
+                  struct keeper_frame *parent, size_t depth, int64_t busy_ns, enum ended ended);
 
 /* After every thread has ended. Applies the call cap, and notes what the caps
  * left out of `calls` in all. */
 void keeper_settle(struct keeper *keeper, uint64_t calls);
-/* Then hands on the rows. `functions` is indexed by site. */
-void keeper_emit(struct keeper *keeper, const uint32_t *functions);
+/* Then hands on the rows. */
+void keeper_emit(struct keeper *keeper);
 
 #endif

@@ -3,6 +3,8 @@
 #ifndef ANALYZER_REBUILD_KEY_TABLE_H
 #define ANALYZER_REBUILD_KEY_TABLE_H
 
+#include "formats/rarely.h"
+
 #include <glib.h>
 #include <stdint.h>
 
@@ -24,6 +26,11 @@ static inline uint64_t key_of_pair(uint32_t first, uint32_t second)
     return (uint64_t)first << 32 | second;
 }
 
+static inline uint32_t key_first(uint64_t key)
+{
+    return (uint32_t)(key >> 32);
+}
+
 static inline size_t key_table_start(const struct key_table *table, uint64_t key)
 {
     return (size_t)((key * 0x9e3779b97f4a7c15U) >> 36) & table->mask;
@@ -33,7 +40,7 @@ static inline void *key_table_find(const struct key_table *table, uint64_t key)
 {
     for (size_t slot = key_table_start(table, key);; slot = (slot + 1) & table->mask) {
         uint64_t *thing = table->slots[slot];
-        if (G_UNLIKELY(!thing) || G_LIKELY(*thing == key))
+        if (RARELY(!thing) || !RARELY(*thing != key))
             return thing;
     }
 }

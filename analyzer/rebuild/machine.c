@@ -50,7 +50,7 @@ static size_t height(const struct thread_state *thread)
     return stack_height(&thread->stack, thread->stack.top);
 }
 
-static uint32_t function_of(const void *catalog, const struct frame *frame)
+static uint32_t function_of(const struct catalog *catalog, const struct frame *frame)
 {
     return catalog_site(catalog, frame->site)->function;
 }
@@ -149,14 +149,27 @@ static bool note_underflow(struct machine *machine, struct thread_state *thread,
     return true;
 }
 
+struct named_stack {
+    const struct catalog *catalog;
+    const struct stack *stack;
+};
+
+static struct open_frame open_function(const void *data, size_t height)
+{
+    const struct named_stack *named = data;
+    const struct frame *frame = stack_frame(named->stack, height);
+    return (struct open_frame){frame->id, function_of(named->catalog, frame)};
+}
+
 /* Adopted frames do not count: they were not open when the first reading decided. */
 static size_t find_frame(struct machine *machine, struct thread_state *thread, uint32_t function)
 {
     size_t open = height(thread);
     if (function_of(machine->catalog, thread->stack.top) == function)
         return open;
-    if (!open_set_has(&machine->open_functions, &thread->stack, open, function, function_of,
-                      machine->catalog))
+    struct named_stack stack = {machine->catalog, &thread->stack};
+    if (!open_set_has(&machine->open_functions, thread->stack.thread->id, open, function,
+                      open_function, &stack))
         return 0;
     for (; open > thread->adopted; open--)
         if (function_of(machine->catalog, stack_frame(&thread->stack, open)) == function)

@@ -3,23 +3,30 @@
 #ifndef ANALYZER_REBUILD_OPEN_SET_H
 #define ANALYZER_REBUILD_OPEN_SET_H
 
-#include "analyzer/rebuild/sink.h"
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
 
-/* A frame counts under one small number, such as its function's id. */
-typedef uint32_t open_set_key(const void *data, const struct frame *frame);
+struct open_frame {
+    uint64_t id;  /* that no other frame of its thread has */
+    uint32_t key; /* the small number that it counts under, such as its function's id */
+};
+
+/* The outermost frame has height 1. */
+typedef struct open_frame open_frame_at(const void *stack, size_t height);
 
 /* All zero at first. */
 struct open_set {
-    const struct thread *thread;
-    struct counted_frame *frames;
+    uint32_t thread;
+    struct open_frame *frames;
     size_t height, frames_capacity;
     uint32_t *counts;
     size_t counts_capacity;
 };
 
 /* Whether a frame with that key is among the `height` lowest of the stack. */
-bool open_set_has(struct open_set *set, const struct stack *stack, size_t height, uint32_t key,
-                  open_set_key *key_of, const void *data);
+bool open_set_has(struct open_set *set, uint32_t thread, size_t height, uint32_t key,
+                  open_frame_at *frame_of, const void *stack);
 void open_set_clear(struct open_set *set);
 
 #endif

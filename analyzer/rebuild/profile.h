@@ -79,19 +79,19 @@ enum row_kind {
     ROW_BUCKET,
 };
 
-/* Gets rows of one kind in batches. They last only for the call. */
+/* Gets rows of one kind in batches. They last only for the call. Paths and threads' functions
+ * come from another thread, which may run beside the caller's until the profile is finished. */
 typedef void profile_output(void *data, enum row_kind kind, const void *rows, size_t count);
 
 struct profile;
 
 struct profile *profile_new(struct catalog *catalog, struct caps caps, profile_output *output,
                             void *data);
-/* The sink for the next source, whose hooks cost this much. */
+/* The sink for its one source, whose hooks cost this much. */
 struct sink *profile_sink(struct profile *profile, struct hook_cost hook_cost);
 /* Passes `note` and `closing` on to another sink, which must leave the stacks' data alone. */
 void profile_listen(struct profile *profile, struct sink *listener);
-/* After the last source: notes what the caps left out, and hands on the remaining
- * rows. It reads the catalog only before it hands on the first of them. */
+/* After the source: notes what the caps left out, and hands on the remaining rows. */
 void profile_finish(struct profile *profile);
 /* After the machine is freed. */
 void profile_free(struct profile *profile);

@@ -50,10 +50,6 @@ struct sink_type {
     /* `busy_ns` leaves gaps out. The parent's sums do not hold this call yet. */
     void (*leave)(struct sink *sink, struct stack *stack, struct frame *frame, struct frame *parent,
                   int64_t busy_ns, enum ended ended);
-    /* A short cut for `enter` and then `leave` by a return, of a frame that is not on the
-     * stack. It may decline by returning false, and then they come as usual. */
-    bool (*leaf)(struct sink *sink, struct stack *stack, struct frame frame, struct frame *parent,
-                 int64_t busy_ns);
     /* Comes before the stack's gap_ns grows by it. */
     void (*gap)(struct sink *sink, struct stack *stack, int64_t start_ns, int64_t length_ns);
     /* A leave of this function matched none of the open frames. */

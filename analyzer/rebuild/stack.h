@@ -34,6 +34,12 @@ ALWAYS_INLINE void frame_add_child(struct frame *parent, int64_t busy_ns)
     parent->children++;
 }
 
+ALWAYS_INLINE int64_t frame_busy_ns(const struct stack *stack, const struct frame *frame,
+                                    int64_t at_ns)
+{
+    return at_ns - frame->start_ns - frame_gap_ns(stack, frame);
+}
+
 /* There must be room. `opening` gives the start, id, site, hop and origin. */
 ALWAYS_INLINE struct frame *stack_push(const struct sink_type *type, struct sink *sink,
                                        struct stack *stack, struct frame *parent,
@@ -52,68 +58,79 @@ ALWAYS_INLINE struct frame *stack_pop(const struct sink_type *type, struct sink 
                                       enum ended ended)
 {
     struct frame *parent = frame_at(frame, -(ptrdiff_t)type->frame_bytes);
-    int64_t busy_ns = at_ns - frame->start_ns - frame_gap_ns(stack, frame);
+    int64_t busy_ns = frame_busy_ns(stack, frame, at_ns);
     if (type->leave)
         type->leave(sink, stack, frame, parent, busy_ns, ended);
     frame_add_child(parent, busy_ns);
     return parent;
 }
 
-/* Most calls make none, and a sink may take those with no push and pop. `record` is the
- * enter; if the sink takes the call, it becomes the leave. */
-ALWAYS_INLINE bool stack_take_leaf(const struct sink_type *type, struct sink *sink,
-                                   struct stack *stack, struct frame *parent, struct frame opening,
-                                   const struct record_run *run, struct record *record)
+/* Where a loop over records stands. Unlike the stack and the run, it stays in registers. */
+struct run_place {
+    const uint8_t *at;
+    uint64_t ticks;
+    struct frame *top;
+};
+
+ALWAYS_INLINE struct run_place run_place_load(const struct stack *stack,
+                                              const struct record_run *run)
 {
-    struct record leave;
-    if (!type->leaf || record_is_enter(record->next) ||
-        !record_decode_time(run, record->next, record->ticks, &leave))
+    return (struct run_place){run->at, run->ticks, stack->top};
+}
+
+ALWAYS_INLINE void run_place_store(struct run_place place, struct stack *stack,
+                                   struct record_run *run)
+{
+    run->at = place.at;
+    run->ticks = place.ticks;
+    stack->top = place.top;
+}
+
+/* Whether a leave ends that frame alone, as a call that returned. */
+ALWAYS_INLINE bool frame_is_plain(const struct frame *frame)
+{
+    return frame->hop == 0 && frame->origin == FRAME_ENTERED;
+}
+
+/* Takes the next record if it is a plain enter or leave. `move` may be NULL. */
+ALWAYS_INLINE bool stack_take_record(const struct sink_type *type, struct sink *sink,
+                                     struct stack *stack, const struct record_run *run,
+                                     const struct record_move *move, struct run_place *place)
+{
+    struct record record;
+    if (RARELY(!record_decode_time(run, place->at, place->ticks, &record)))
         return false;
-    int64_t busy_ns =
-        tick_scale_ns(&run->scale, leave.ticks) - tick_scale_ns(&run->scale, record->ticks);
-    opening.gap_before_ns = stack->gap_ns;
-    if (!type->leaf(sink, stack, opening, parent, busy_ns))
-        return false;
-    frame_add_child(parent, busy_ns);
-    record->next = leave.next;
-    record->ticks = leave.ticks;
+    int64_t now_ns = tick_scale_ns(&run->scale, record.ticks) + (move ? move->shift_ns : 0);
+    if (record_is_enter(place->at)) {
+        if (RARELY(place->top == stack->last) || RARELY(!record_decode_site(run, &record)))
+            return false;
+        struct frame opening = {
+            .start_ns = now_ns, .id = record_call_id(run, place->at), .site = record.site};
+        if (move) {
+            opening.id = record_move_id(move, opening.id);
+            opening.site = move->sites[opening.site];
+        }
+        place->top = stack_push(type, sink, stack, place->top, opening);
+    } else {
+        if (RARELY(!frame_is_plain(place->top)))
+            return false;
+        place->top = stack_pop(type, sink, stack, place->top, now_ns, ENDED_RETURN);
+    }
+    place->at = record.next;
+    place->ticks = record.ticks;
     return true;
 }
 
-/* The analyzer's inner loop: takes plain enters and leaves for as long as they
- * come, and leaves `run` at the first record that needs more. `move` may be NULL. */
+/* Takes plain enters and leaves for as long as they come, and leaves `run` at the first
+ * record that needs more. */
 ALWAYS_INLINE void stack_run_moved(const struct sink_type *type, struct sink *sink,
                                    struct stack *stack, struct record_run *run,
                                    const struct record_move *move)
 {
-    const uint8_t *at = run->at;
-    uint64_t ticks = run->ticks;
-    struct frame *top = stack->top;
-    struct record record;
-    while (record_decode_time(run, at, ticks, &record)) {
-        int64_t now_ns = tick_scale_ns(&run->scale, record.ticks) + (move ? move->shift_ns : 0);
-        if (record_is_enter(at)) {
-            if (G_UNLIKELY(top == stack->last || !record_decode_site(run, &record)))
-                break;
-            struct frame opening = {
-                .start_ns = now_ns, .id = record_call_id(run, at), .site = record.site};
-            if (move) {
-                opening.id = record_move_id(move, opening.id);
-                opening.site = move->sites[opening.site];
-            }
-            if (!stack_take_leaf(type, sink, stack, top, opening, run, &record))
-                top = stack_push(type, sink, stack, top, opening);
-        } else {
-            if (G_UNLIKELY(top->hop != 0 || top->origin != FRAME_ENTERED))
-                break;
-            top = stack_pop(type, sink, stack, top, now_ns, ENDED_RETURN);
-        }
-        at = record.next;
-        ticks = record.ticks;
-    }
-    run->at = at;
-    run->ticks = ticks;
-    stack->top = top;
+    struct run_place place = run_place_load(stack, run);
+    while (stack_take_record(type, sink, stack, run, move, &place))
+        continue;
+    run_place_store(place, stack, run);
 }
 
 /* A sink's own copy of the loop, which pays nothing for moving. */

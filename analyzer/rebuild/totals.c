@@ -39,15 +39,16 @@ static uint32_t number_pair(struct totals *totals, uint32_t caller, uint32_t cal
     return (uint32_t)pair->number;
 }
 
-struct site_totals *totals_site(struct totals *totals, uint32_t caller, const struct site *site)
+struct site_totals *totals_site(struct totals *totals, uint32_t caller, uint32_t site,
+                                uint32_t callee)
 {
-    uint64_t key = key_of_pair(caller, site->id);
+    uint64_t key = key_of_pair(caller, site);
     struct site_totals *found = key_table_find(&totals->sites, key);
     if (!found) {
         found = key_table_add(&totals->sites, key, sizeof *found);
         found->caller = caller;
-        found->callee = site->function;
-        found->pair = number_pair(totals, caller, site->function);
+        found->callee = callee;
+        found->pair = number_pair(totals, caller, callee);
     }
     return found;
 }

@@ -43,17 +43,18 @@ void totals_clear(struct totals *totals);
 
 /* Each finds or adds. */
 struct function_totals *totals_function(struct totals *totals, uint32_t function);
-struct site_totals *totals_site(struct totals *totals, uint32_t caller, const struct site *site);
+struct site_totals *totals_site(struct totals *totals, uint32_t caller, uint32_t site,
+                                uint32_t callee);
 
 void totals_count_extreme(struct function_totals *function, int64_t busy_ns, int64_t start_ns);
 
 static inline void totals_count_call(struct function_totals *function, int64_t busy_ns,
-                                     int64_t start_ns)
+                                     const int64_t *start_ns)
 {
-    if (G_LIKELY(histogram_covers(&function->histogram, busy_ns)))
-        histogram_count(&function->histogram, busy_ns);
+    if (RARELY(!histogram_covers(&function->histogram, busy_ns)))
+        totals_count_extreme(function, busy_ns, *start_ns);
     else
-        totals_count_extreme(function, busy_ns, start_ns);
+        histogram_count(&function->histogram, busy_ns);
 }
 
 void totals_emit(const struct totals *totals, struct batch *batch);

@@ -1,88 +1,73 @@
-/* Grows a thread's tree, and turns it into rows and totals when the thread ends. */
+/* Grows a thread's tree from the call log. */
 #include "analyzer/rebuild/tree.h"
 
-/* Nodes are numbered from 1 as they are added. 0 is the parent of the roots. */
-#define FOLDED_PARENT UINT32_MAX
-/* The twins of a folded edge have their recursion in the two highest bits of the key. */
 enum {
-    TWIN_SHIFT = 62
+    /* The twins of a folded edge have their recursion in the two highest bits of the key. */
+    TWIN_SHIFT = 62,
+    FIRST_PATH_CAPACITY = 16,
 };
 
-struct node {
-    uint64_t key; /* the parent, or FOLDED_PARENT, and the function */
-    uint32_t number;
-    uint32_t depth;
-};
-
-/* A thread's sums for one function. */
-struct function_sums {
-    uint64_t function;
-    struct sums sums;
-};
-
-static uint32_t first_half(uint64_t key)
+struct tree *tree_new(uint32_t thread)
 {
-    return (uint32_t)(key >> 32);
-}
-
-static uint32_t parent_of_edge(const struct edge *edge)
-{
-    return first_half(edge->key << (64 - TWIN_SHIFT) >> (64 - TWIN_SHIFT));
-}
-
-static const struct node *node_at(const struct tree *tree, uint32_t number)
-{
-    return tree->nodes.things->pdata[number - 1];
-}
-
-void tree_begin(struct tree *tree, struct stack *stack)
-{
-    *tree = (struct tree){0};
+    struct tree *tree = g_new(struct tree, 1);
+    *tree = (struct tree){.thread = thread,
+                          .path = g_new(struct open_edge, FIRST_PATH_CAPACITY),
+                          .path_capacity = FIRST_PATH_CAPACITY};
     key_table_init(&tree->edges);
     key_table_init(&tree->nodes);
-    struct tree_frame *bottom = (struct tree_frame *)stack->bottom;
-    bottom->edge = &tree->root;
-    bottom->descendants = 0;
+    tree->path[0].edge = &tree->root;
+    return tree;
 }
 
-static uint32_t function_key(G_GNUC_UNUSED const void *data, const struct frame *frame)
+void tree_free(struct tree *tree)
 {
-    return ((const struct tree_frame *)frame)->edge->site->callee;
+    key_table_clear(&tree->edges);
+    key_table_clear(&tree->nodes);
+    g_free(tree->path);
+    g_free(tree);
 }
 
-static uint32_t pair_key(G_GNUC_UNUSED const void *data, const struct frame *frame)
+static struct open_frame open_function(const void *tree, size_t height)
 {
-    return ((const struct tree_frame *)frame)->edge->site->pair;
+    const struct open_edge *open = &((const struct tree *)tree)->path[height];
+    return (struct open_frame){open->serial, open->edge->site->callee};
 }
 
-static enum recursion find_recursion(struct forest *forest, const struct stack *stack, size_t depth,
+static struct open_frame open_pair(const void *tree, size_t height)
+{
+    const struct open_edge *open = &((const struct tree *)tree)->path[height];
+    return (struct open_frame){open->serial, open->edge->site->pair};
+}
+
+static enum recursion find_recursion(const struct tree *tree, struct growth *growth, size_t depth,
                                      const struct site_totals *site)
 {
-    if (!open_set_has(&forest->open_functions, stack, depth, site->callee, function_key, NULL))
+    if (!open_set_has(&growth->open_functions, tree->thread, depth, site->callee, open_function,
+                      tree))
         return RECURSION_NONE;
-    return open_set_has(&forest->open_pairs, stack, depth, site->pair, pair_key, NULL)
+    return open_set_has(&growth->open_pairs, tree->thread, depth, site->pair, open_pair, tree)
                ? RECURSION_PAIR
                : RECURSION_FUNCTION;
 }
 
-static bool is_too_deep(const struct forest *forest, size_t depth)
+static bool is_too_deep(const struct growth *growth, size_t depth)
 {
-    return forest->caps.depth > 0 && depth >= (size_t)forest->caps.depth;
+    return growth->caps.depth > 0 && depth >= (size_t)growth->caps.depth;
 }
 
-static const struct node *find_node(struct tree *tree, struct forest *forest,
+static const struct node *find_node(struct tree *tree, struct growth *growth,
                                     const struct edge *parent, size_t depth, uint32_t function)
 {
     uint64_t key = parent->node_key | function;
     struct node *node = key_table_find(&tree->nodes, key);
     if (node)
         return node;
-    bool is_full = forest->caps.nodes > 0 && forest->nodes >= forest->caps.nodes;
-    if (parent->is_folded || is_too_deep(forest, depth) || (is_full && depth > 0)) {
+    bool is_full = growth->caps.nodes > 0 && growth->nodes >= growth->caps.nodes;
+    if (parent->is_folded || is_too_deep(growth, depth) || (is_full && depth > 0)) {
         key = key_of_pair(FOLDED_PARENT, function);
         node = key_table_find(&tree->nodes, key);
     } else {
-        forest->nodes++;
+        growth->nodes++;
     }
     if (!node) {
         node = key_table_add(&tree->nodes, key, sizeof *node);
@@ -92,19 +77,20 @@ static const struct node *find_node(struct tree *tree, struct forest *forest,
     return node;
 }
 
-static struct edge *add_edge(struct tree *tree, struct forest *forest, const struct stack *stack,
-                             const struct tree_frame *frame, size_t depth)
+static struct edge *add_edge(struct tree *tree, struct growth *growth, uint32_t site, size_t depth)
 {
-    const struct edge *parent = frame[-1].edge;
-    const struct site *site = catalog_site(forest->catalog, frame->kept.frame.site);
-    const struct node *node = find_node(tree, forest, parent, depth, site->function);
-    struct edge *edge = key_table_add(&tree->edges, parent->node_key | site->id, sizeof *edge);
+    const struct edge *parent = tree->path[depth].edge;
+    uint32_t function = g_array_index(growth->site_functions, uint32_t, site);
+    const struct node *node = find_node(tree, growth, parent, depth, function);
+    struct edge *edge = key_table_add(&tree->edges, parent->node_key | site, sizeof *edge);
     edge->node_key = key_of_pair(node->number, 0);
-    edge->function = totals_function(&forest->totals, site->function);
-    edge->site = totals_site(&forest->totals, parent->site ? parent->site->callee : 0, site);
-    edge->is_folded = first_half(node->key) == FOLDED_PARENT;
+    edge->parent = key_first(parent->node_key);
+    edge->function = totals_function(&growth->totals, function);
+    edge->site =
+        totals_site(&growth->totals, parent->site ? parent->site->callee : 0, site, function);
+    edge->is_folded = key_first(node->key) == FOLDED_PARENT;
     if (!edge->is_folded)
-        edge->recursion = find_recursion(forest, stack, depth, edge->site);
+        edge->recursion = find_recursion(tree, growth, depth, edge->site);
     return edge;
 }
 
@@ -126,143 +112,75 @@ static struct edge *find_twin(struct tree *tree, struct edge *edge, enum recursi
     return twin;
 }
 
-struct edge *tree_find_edge(struct tree *tree, struct forest *forest, const struct stack *stack,
-                            const struct tree_frame *frame, struct edge *edge)
+static inline struct edge *known_edge(const struct tree *tree, uint32_t site, size_t depth)
 {
-    size_t depth = (size_t)(frame - (const struct tree_frame *)stack->bottom) - 1;
+    return key_table_find(&tree->edges, tree->path[depth].edge->node_key | site);
+}
+
+/* The long way, for an edge that may be new or folded. A plain edge always lies at the same
+ * depth, so only here may the path need to grow. */
+__attribute__((noinline)) static struct edge *find_edge(struct tree *tree, struct growth *growth,
+                                                        uint32_t site, size_t depth,
+                                                        const int64_t *start_ns)
+{
+    if (depth + 1 == tree->path_capacity) {
+        tree->path_capacity *= 2;
+        tree->path = g_renew(struct open_edge, tree->path, tree->path_capacity);
+    }
+    struct edge *edge = known_edge(tree, site, depth);
     if (!edge)
-        edge = add_edge(tree, forest, stack, frame, depth);
+        edge = add_edge(tree, growth, site, depth);
     if (!edge->is_folded)
         return edge;
-    struct anomaly *cap = is_too_deep(forest, depth) ? &tree->too_deep : &tree->too_many;
+    struct anomaly *cap = is_too_deep(growth, depth) ? &tree->too_deep : &tree->too_many;
     if (cap->count++ == 0)
-        cap->first_at_ns = frame->kept.frame.start_ns;
-    return find_twin(tree, edge, find_recursion(forest, stack, depth, edge->site));
+        cap->first_at_ns = *start_ns;
+    return find_twin(tree, edge, find_recursion(tree, growth, depth, edge->site));
 }
 
-void forest_sum_calls(struct forest *forest)
+/* `start_ns` is read only for its function's longest call so far. */
+static inline void add_to_edge(struct edge *edge, bool is_call, const int64_t *start_ns,
+                               int64_t busy_ns, int64_t descendants)
 {
-    const struct ended_call *end = forest->unsummed + forest->unsummed_count;
-    for (const struct ended_call *call = forest->unsummed; call < end; call++) {
-        struct edge *edge = call->edge;
+    edge->total_ns += busy_ns;
+    edge->descendants += descendants;
+    if (is_call) {
         edge->calls++;
-        edge->total_ns += call->busy_ns;
-        edge->descendants += call->descendants;
-        totals_count_call(edge->function, call->busy_ns, call->start_ns);
-    }
-    forest->unsummed_count = 0;
-}
-
-/* As if nothing were called from it. */
-static struct sums sums_of_edge(const struct edge *edge, const struct hook_cost *cost)
-{
-    int64_t overhead_ns = hook_cost_within_ns(cost, edge->calls, edge->descendants);
-    return (struct sums){edge->calls, edge->total_ns, edge->total_ns, overhead_ns, overhead_ns};
-}
-
-static void take_out_child(struct sums *parent, const struct sums *child)
-{
-    parent->self_ns -= child->self_ns;
-    parent->overhead_ns -= child->overhead_ns;
-}
-
-static void emit_paths(const struct tree *tree, struct forest *forest, uint32_t thread)
-{
-    size_t count = tree->nodes.things->len;
-    g_autofree struct sums *sums = g_new0(struct sums, count + 1);
-    g_autofree int64_t *ids = g_new(int64_t, count + 1);
-    for (size_t i = 0; i < tree->edges.things->len; i++) {
-        const struct edge *edge = tree->edges.things->pdata[i];
-        if (edge->is_folded)
-            continue;
-        struct sums of_edge = sums_of_edge(edge, &forest->hook_cost);
-        sums_add(&sums[first_half(edge->node_key)], &of_edge);
-        take_out_child(&sums[parent_of_edge(edge)], &of_edge);
-    }
-    ids[0] = UNKNOWN;
-    for (uint32_t number = 1; number <= count; number++) {
-        const struct node *node = node_at(tree, number);
-        if (first_half(node->key) == FOLDED_PARENT)
-            continue;
-        ids[number] = ++forest->paths_made;
-        const struct sums *sum = &sums[number];
-        struct path_row row = {ids[number],           thread,       ids[first_half(node->key)],
-                               (uint32_t)node->key,   node->depth,  sum->calls,
-                               sum->total_ns,         sum->self_ns, sum->overhead_ns,
-                               sum->total_overhead_ns};
-        batch_add(forest->batch, ROW_PATH, &row, sizeof row);
+        totals_count_call(edge->function, busy_ns, start_ns);
     }
 }
 
-static struct sums *sums_of_function(struct key_table *functions, uint32_t function)
+size_t tree_add_calls(struct tree *tree, struct growth *growth, const struct log_page *page,
+                      size_t index)
 {
-    struct function_sums *found = key_table_find(functions, function);
-    if (!found)
-        found = key_table_add(functions, function, sizeof *found);
-    return &found->sums;
+    uint64_t serial = growth->serial;
+    for (size_t length = page->length; index < length; index++) {
+        struct log_entry entry = page->entries[index];
+        uint32_t site = log_entry_site(entry);
+        size_t depth = log_entry_depth(entry);
+        struct edge *edge = known_edge(tree, site, depth);
+        if (RARELY(!edge || edge->is_folded)) {
+            if (site == 0)
+                break;
+            edge = find_edge(tree, growth, site, depth, &page->starts_ns[index]);
+        }
+        tree->path[depth + 1] = (struct open_edge){edge, ++serial};
+        if (!RARELY(log_entry_busy_ns(entry) == LOG_OPEN))
+            add_to_edge(edge, true, &page->starts_ns[index], log_entry_busy_ns(entry),
+                        log_entry_descendants(entry));
+    }
+    growth->serial = serial;
+    return index;
 }
 
-/* An outer call's total holds that of a recursive one already. */
-static struct sums without_total(struct sums sums, bool is_recursive)
+void tree_enter(struct tree *tree, struct growth *growth, const struct log_step *step)
 {
-    if (is_recursive)
-        sums.total_ns = sums.total_overhead_ns = 0;
-    return sums;
+    struct edge *edge = find_edge(tree, growth, step->site, step->depth, &step->start_ns);
+    tree->path[step->depth + 1] = (struct open_edge){edge, ++growth->serial};
 }
 
-static void emit_functions(const struct tree *tree, struct forest *forest, uint32_t thread)
+void tree_leave(struct tree *tree, const struct log_step *step)
 {
-    struct key_table functions;
-    key_table_init(&functions);
-    for (size_t i = 0; i < tree->edges.things->len; i++) {
-        const struct edge *edge = tree->edges.things->pdata[i];
-        struct sums of_edge = sums_of_edge(edge, &forest->hook_cost);
-        struct sums for_function = without_total(of_edge, edge->recursion >= RECURSION_FUNCTION);
-        struct sums for_site = without_total(of_edge, edge->recursion >= RECURSION_PAIR);
-        sums_add(sums_of_function(&functions, edge->site->callee), &for_function);
-        sums_add(&edge->site->sums, &for_site);
-        if (edge->site->caller)
-            take_out_child(sums_of_function(&functions, edge->site->caller), &of_edge);
-    }
-    for (size_t i = 0; i < functions.things->len; i++) {
-        const struct function_sums *function = functions.things->pdata[i];
-        const struct sums *sum = &function->sums;
-        struct thread_function_row row = {
-            thread,           (int64_t)function->function, sum->calls, sum->total_ns, sum->self_ns,
-            sum->overhead_ns, sum->total_overhead_ns};
-        batch_add(forest->batch, ROW_THREAD_FUNCTION, &row, sizeof row);
-        sums_add(&totals_function(&forest->totals, (uint32_t)function->function)->sums, sum);
-        forest->calls += (uint64_t)sum->calls;
-    }
-    key_table_clear(&functions);
-}
-
-static void note_caps(const struct tree *tree, const struct forest *forest, uint32_t thread)
-{
-    if (tree->too_deep.count > 0) {
-        g_autofree char *detail = g_strdup_printf("calls lie deeper than the %" G_GINT64_FORMAT
-                                                  " levels that the trees hold "
-                                                  "(--max-depth); function totals count them",
-                                                  forest->caps.depth);
-        catalog_note(forest->catalog, ANOMALY_DEPTH_CAP, thread, tree->too_deep.count,
-                     tree->too_deep.first_at_ns, detail);
-    }
-    if (tree->too_many.count > 0) {
-        g_autofree char *detail = g_strdup_printf(
-            "calls are folded into their callers, as call_tree holds %" G_GINT64_FORMAT " paths "
-            "(--max-nodes); function totals count them",
-            forest->caps.nodes);
-        catalog_note(forest->catalog, ANOMALY_NODE_CAP, thread, tree->too_many.count,
-                     tree->too_many.first_at_ns, detail);
-    }
-}
-
-void tree_end(struct tree *tree, struct forest *forest, uint32_t thread)
-{
-    forest_sum_calls(forest);
-    emit_paths(tree, forest, thread);
-    emit_functions(tree, forest, thread);
-    note_caps(tree, forest, thread);
-    key_table_clear(&tree->edges);
-    key_table_clear(&tree->nodes);
+    add_to_edge(tree->path[step->depth + 1].edge, step->kind == LOG_END_CALL, &step->start_ns,
+                step->busy_ns, step->descendants);
 }

@@ -1,6 +1,7 @@
 /* Writes a profile's rows. The tables of numbers have the columns of its row structs. */
 #include "analyzer/store/profile_tables.h"
 
+#include "analyzer/rebuild/conveyor.h"
 #include "analyzer/store/rows.h"
 
 #include <string.h>
@@ -57,12 +58,11 @@ struct batch {
 struct store_profile {
     GArray *waiting[ROW_KINDS];
     struct batch *filling[ROW_KINDS];
-    unsigned batches;
-    GAsyncQueue *full, *empty;
-    GThread *writer;
+    struct conveyor *writer;
     int has_failed;
     /* The writer's, while it runs. */
     sqlite3 *database;
+    struct rows *tables[ROW_KINDS];
     GError *error;
     int64_t repeated_ids;
 };
@@ -72,8 +72,10 @@ static int64_t held_within(int64_t overhead_ns, int64_t time_ns)
     return CLAMP(overhead_ns, 0, time_ns);
 }
 
-static void write_batch(struct rows *rows, struct batch *batch)
+static void write_batch(void *data, void *page)
 {
+    struct store_profile *store = data;
+    struct batch *batch = page;
     const struct layout *layout = &layouts[batch->kind];
     size_t fields = batch->used_bytes / sizeof(int64_t);
     for (size_t i = 0; i < G_N_ELEMENTS(layout->bounds) && layout->bounds[i].overhead; i++) {
@@ -82,52 +84,27 @@ static void write_batch(struct rows *rows, struct batch *batch)
              row += layout->row_bytes / sizeof(int64_t))
             row[bound.overhead] = held_within(row[bound.overhead], row[bound.time]);
     }
-    rows_integers(rows, batch->fields, fields);
-}
-
-/* Runs until the store itself comes through the queue. */
-static void *write_batches(void *data)
-{
-    struct store_profile *store = data;
-    struct rows *tables[ROW_KINDS] = {0};
-    for (size_t kind = 0; kind < ROW_KINDS; kind++) {
-        if (layouts[kind].table)
-            tables[kind] = rows_begin(store->database, layouts[kind].table, &store->error);
-    }
-    rows_skip_repeats(tables[ROW_KEPT_CALL], &store->repeated_ids);
-    for (void *item = NULL; (item = g_async_queue_pop(store->full)) != store;) {
-        struct batch *batch = item;
-        write_batch(tables[batch->kind], batch);
-        g_atomic_int_set(&store->has_failed, store->error != NULL);
-        g_async_queue_push(store->empty, batch);
-    }
-    for (size_t kind = 0; kind < ROW_KINDS; kind++) {
-        if (tables[kind])
-            rows_end(tables[kind]);
-    }
-    return NULL;
+    rows_integers(store->tables[batch->kind], batch->fields, fields);
+    g_atomic_int_set(&store->has_failed, store->error != NULL);
 }
 
 struct store_profile *store_profile_new(sqlite3 *database)
 {
     struct store_profile *store = g_new0(struct store_profile, 1);
     store->database = database;
-    for (size_t kind = 0; kind < ROW_KINDS; kind++)
+    for (size_t kind = 0; kind < ROW_KINDS; kind++) {
         store->waiting[kind] = g_array_new(FALSE, FALSE, (guint)layouts[kind].row_bytes);
-    store->full = g_async_queue_new();
-    store->empty = g_async_queue_new_full(g_free);
-    store->writer = g_thread_new("rows", write_batches, store);
+        if (layouts[kind].table)
+            store->tables[kind] = rows_begin(database, layouts[kind].table, &store->error);
+    }
+    rows_skip_repeats(store->tables[ROW_KEPT_CALL], &store->repeated_ids);
+    store->writer = conveyor_new("rows", sizeof(struct batch), MAX_BATCHES, write_batch, store);
     return store;
 }
 
 static struct batch *empty_batch(struct store_profile *store, enum row_kind kind)
 {
-    struct batch *batch = store->batches < MAX_BATCHES ? g_async_queue_try_pop(store->empty)
-                                                       : g_async_queue_pop(store->empty);
-    if (!batch) {
-        batch = g_new(struct batch, 1);
-        store->batches++;
-    }
+    struct batch *batch = conveyor_take(store->writer);
     batch->kind = kind;
     batch->used_bytes = 0;
     return batch;
@@ -151,7 +128,7 @@ void store_profile_take(void *data, enum row_kind kind, const void *rows, size_t
         batch->used_bytes += size_bytes;
         at += size_bytes;
         if (size_bytes == room_bytes)
-            g_async_queue_push(store->full, g_steal_pointer(&store->filling[kind]));
+            conveyor_send(store->writer, g_steal_pointer(&store->filling[kind]));
     }
 }
 
@@ -164,9 +141,17 @@ static void end_batches(struct store_profile *store)
 {
     for (size_t kind = 0; kind < ROW_KINDS; kind++) {
         if (store->filling[kind])
-            g_async_queue_push(store->full, g_steal_pointer(&store->filling[kind]));
+            conveyor_send(store->writer, g_steal_pointer(&store->filling[kind]));
     }
-    g_async_queue_push(store->full, store);
+}
+
+static void stop_writer(struct store_profile *store)
+{
+    conveyor_finish(g_steal_pointer(&store->writer));
+    for (size_t kind = 0; kind < ROW_KINDS; kind++) {
+        if (store->tables[kind])
+            rows_end(store->tables[kind]);
+    }
 }
 
 static struct source_line line_of_call(struct catalog *catalog, struct symbols *symbols,
@@ -279,7 +264,7 @@ bool store_profile_finish(struct store_profile *store, struct catalog *catalog,
         symbols_describe(symbols, catalog_function(catalog, id));
     g_autoptr(GArray) sites = locate_sites(store->waiting[ROW_CALL_SITE], catalog, symbols);
 
-    g_thread_join(g_steal_pointer(&store->writer));
+    stop_writer(store);
     if (store->error) {
         g_propagate_error(error, g_steal_pointer(&store->error));
         return false;
@@ -298,12 +283,10 @@ void store_profile_free(struct store_profile *store)
 {
     if (store->writer) {
         end_batches(store);
-        g_thread_join(store->writer);
+        stop_writer(store);
     }
     for (size_t kind = 0; kind < ROW_KINDS; kind++)
         g_array_unref(store->waiting[kind]);
-    g_async_queue_unref(store->full);
-    g_async_queue_unref(store->empty);
     g_clear_error(&store->error);
     g_free(store);
 }

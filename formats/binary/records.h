@@ -4,6 +4,7 @@
 
 #include "formats/binary/format.h"
 #include "formats/cursor.h"
+#include "formats/rarely.h"
 
 /* So many TRACE_ESCAPE bytes follow a run's records. They stop the decoder,
  * which therefore needs no check of the end on its short paths. */
@@ -80,7 +81,7 @@ static inline bool record_decode_time(const struct record_run *run, const uint8_
     unsigned first = *at;
     record->next = at + 1;
     record->ticks = ticks;
-    if (__builtin_expect(first < TRACE_LONG_LEAVE, 1)) {
+    if (!RARELY(first >= TRACE_LONG_LEAVE)) {
         record->ticks += first >> 1;
         return true;
     }
@@ -91,12 +92,12 @@ static inline bool record_decode_time(const struct record_run *run, const uint8_
 static inline bool record_decode_site(const struct record_run *run, struct record *record)
 {
     uint32_t slot = *record->next++;
-    if (__builtin_expect(slot >= TRACE_SHORT_SLOTS, 0)) {
+    if (RARELY(slot >= TRACE_SHORT_SLOTS)) {
         slot = TRACE_SHORT_SLOTS + ((slot - TRACE_SHORT_SLOTS) << 8 | *record->next++);
         if (record->next > run->end)
             return false;
     }
-    if (__builtin_expect(slot >= run->slots, 0))
+    if (RARELY(slot >= run->slots))
         return false;
     record->site = run->sites[slot];
     return true;

@@ -3,25 +3,22 @@
 
 #include "tests/unit/unit.h"
 
-static uint32_t site_of(const void *data G_GNUC_UNUSED, const struct frame *frame)
+static struct open_frame frame_of(const void *frames, size_t height)
 {
-    return frame->site;
+    return ((const struct open_frame *)frames)[height - 1];
 }
 
 static void follows_pops_pushes_and_other_threads(void **state G_GNUC_UNUSED)
 {
-    struct thread threads[2] = {0};
-    struct frame frames[] = {{0}, {.id = 1, .site = 7}, {.id = 2, .site = 500}};
-    struct stack stack = {.thread = &threads[0], .bottom = frames, .frame_bytes = sizeof *frames};
+    struct open_frame frames[] = {{.id = 1, .key = 7}, {.id = 2, .key = 500}};
     struct open_set set = {0};
-    assert_true(open_set_has(&set, &stack, 2, 500, site_of, NULL));
-    assert_false(open_set_has(&set, &stack, 1, 500, site_of, NULL));
-    frames[2] = (struct frame){.id = 3, .site = 8};
-    assert_true(open_set_has(&set, &stack, 2, 8, site_of, NULL));
-    assert_true(open_set_has(&set, &stack, 2, 7, site_of, NULL));
-    stack.thread = &threads[1];
-    frames[1].site = 9;
-    assert_false(open_set_has(&set, &stack, 2, 7, site_of, NULL));
+    assert_true(open_set_has(&set, 1, 2, 500, frame_of, frames));
+    assert_false(open_set_has(&set, 1, 1, 500, frame_of, frames));
+    frames[1] = (struct open_frame){.id = 3, .key = 8};
+    assert_true(open_set_has(&set, 1, 2, 8, frame_of, frames));
+    assert_true(open_set_has(&set, 1, 2, 7, frame_of, frames));
+    frames[0].key = 9;
+    assert_false(open_set_has(&set, 2, 2, 7, frame_of, frames));
     open_set_clear(&set);
 }
 
