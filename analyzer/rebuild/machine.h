@@ -17,7 +17,7 @@ struct machine;
 /* Begins a reading of the source. `scope` may be NULL, and is copied. */
 struct machine *machine_new(struct source *source, const struct source_scope *scope,
                             struct sink *sink);
-/* Does a bounded piece of work: at most one chunk. False at the end, and on an
+/* Does a bounded piece of work: at most about one chunk. False at the end, and on an
  * error, which it then sets. */
 bool machine_step(struct machine *machine, GError **error);
 /* From 0 to 1. */

@@ -2,7 +2,7 @@
 #ifndef FORMATS_BINARY_DECODER_H
 #define FORMATS_BINARY_DECODER_H
 
-#include "formats/binary/layout.h"
+#include "formats/binary/sites.h"
 
 /* A thread's own stack or a fiber's, as far as it has been read. */
 struct lane {
@@ -28,11 +28,13 @@ struct event_queue {
 
 struct decoder {
     struct layout *layout;
+    struct sites *sites;
     const struct stream *stream;
     struct event_queue *queue;
     const struct source_scope *scope; /* NULL: read all */
 
     struct lane *lane; /* NULL while it waits for the one below */
+    bool wants_lane;
     uint64_t wanted_stack;
     uint64_t turn;
     bool joins_midway; /* the start of that turn was not read */
@@ -42,7 +44,7 @@ struct decoder {
     const struct chunk_entry *entry; /* being read, or NULL */
     struct chunk chunk;
     struct record_run run;
-    GArray *sites;
+    GArray *slots;    /* holds the run's sites */
     bool offered_run; /* the machine has had its go at the record at run.at */
     uint64_t frames_stated;
     uint64_t frames_due;
@@ -60,7 +62,7 @@ enum decoder_state {
     DECODER_DONE,
 };
 
-struct decoder *decoder_new(struct layout *layout, const struct stream *stream,
+struct decoder *decoder_new(struct sites *sites, const struct stream *stream,
                             struct event_queue *queue, const struct source_scope *scope);
 void decoder_free(struct decoder *decoder);
 
@@ -68,7 +70,34 @@ void decoder_free(struct decoder *decoder);
 enum decoder_state decoder_step(struct decoder *decoder);
 void decoder_take_lane(struct decoder *decoder, struct lane *lane);
 
-struct event *event_queue_add(struct event_queue *queue, enum event_kind kind,
-                              const struct lane *lane, int64_t at_ns);
+static inline struct event *event_queue_add(struct event_queue *queue, enum event_kind kind,
+                                            const struct lane *lane, int64_t at_ns)
+{
+    struct event *event = &queue->events[queue->count++];
+    *event = (struct event){.kind = kind, .thread = lane->thread->id, .at_ns = at_ns};
+    return event;
+}
+
+/* The rest are for the readers of records. */
+
+static inline int64_t decoder_now_ns(const struct decoder *decoder)
+{
+    return tick_scale_ns(&decoder->run.scale, decoder->run.ticks);
+}
+
+static inline struct event *decoder_emit(struct decoder *decoder, enum event_kind kind)
+{
+    return event_queue_add(decoder->queue, kind, decoder->lane, decoder_now_ns(decoder));
+}
+
+static inline void decoder_want_lane(struct decoder *decoder, uint64_t stack, uint64_t turn,
+                                     bool joins_midway)
+{
+    decoder->wants_lane = true;
+    decoder->wanted_stack = stack;
+    decoder->turn = turn;
+    decoder->joins_midway = joins_midway;
+    decoder->frames_due = decoder->frames_stated = 0;
+}
 
 #endif

@@ -11,6 +11,7 @@ struct reader {
     struct source source;
     struct trace_index index;
     struct layout layout;
+    struct sites sites;
     struct source_scope scope;
     struct event_queue queue;
 
@@ -177,7 +178,7 @@ static bool choose_stream(struct reader *reader)
     const struct image *image = current_image(reader);
     if (g_queue_is_empty(&reader->ready) && reader->next_stream < image->streams->len) {
         /* Any stream may hold a turn of a fiber, so with fibers nothing is skipped. */
-        reader->running = decoder_new(&reader->layout, image->streams->pdata[reader->next_stream++],
+        reader->running = decoder_new(&reader->sites, image->streams->pdata[reader->next_stream++],
                                       &reader->queue, image->has_switches ? NULL : &reader->scope);
         return true;
     }
@@ -315,6 +316,7 @@ static void reader_close(struct source *source)
     g_hash_table_unref(reader->waiting);
     g_hash_table_unref(reader->lanes_by_stack);
     g_ptr_array_unref(reader->lanes);
+    sites_clear(&reader->sites);
     layout_clear(&reader->layout);
     index_clear(&reader->index);
     close(reader->index.file.descriptor);
@@ -335,6 +337,7 @@ struct source *reader_open(const char *path, int descriptor, struct catalog *cat
                    .close = reader_close},
         .index.file = {.path = path, .descriptor = descriptor},
         .layout = {.source = &reader->source, .index = &reader->index},
+        .sites = {.layout = &reader->layout},
         .waiting = g_hash_table_new_full(hash_wish, wishes_equal, free_decoder, NULL),
         .lanes_by_stack = g_hash_table_new(g_int64_hash, g_int64_equal),
         .lanes = g_ptr_array_new_with_free_func(g_free),
