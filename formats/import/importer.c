@@ -21,7 +21,6 @@ bool importer_init(struct importer *importer, const char *path, int descriptor,
                    .start_realtime_ns = UNKNOWN,
                    .may_underflow = true},
         .descriptor = descriptor,
-        .window = g_malloc(IMPORTER_WINDOW_BYTES + 1),
         .threads = g_ptr_array_new_with_free_func(g_free),
     };
     struct stat status;
@@ -29,6 +28,7 @@ bool importer_init(struct importer *importer, const char *path, int descriptor,
         return error_system(error, path, "read");
     uint64_t size_bytes = (uint64_t)status.st_size;
     importer->source.total_bytes = size_bytes;
+    importer->window = g_malloc(MIN(size_bytes, IMPORTER_WINDOW_BYTES) + 1);
 
     /* These formats have no run id. One made of the size and both ends survives a move. */
     importer->run_id = size_bytes;

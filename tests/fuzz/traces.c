@@ -9,8 +9,8 @@
 #include <xxhash.h>
 
 enum {
-    /* A database costs as much as dozens of readings, so only one input in so many gets one. */
-    INPUTS_PER_DATABASE = 32,
+    /* A database costs as much as a hundred readings, so only one input in so many gets one. */
+    INPUTS_PER_DATABASE = 256,
     /* An input leaves out the rest of the header, which no reader looks at. */
     HEADER_USED_BYTES = 512,
 };
