@@ -2,7 +2,7 @@
  * memory even for that, aborts. Both lead here. */
 #include "analyzer/cli/no_memory.h"
 
-#include "analyzer/store/draft.h"
+#include "formats/error.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -14,7 +14,6 @@ static _Noreturn void refuse(void)
     static const char message[] =
         "tranalyze: out of memory; allow it more, or narrow the analysis with --threads, "
         "--from and --to, or lower --max-nodes\n";
-    draft_remove_doomed();
     G_GNUC_UNUSED ssize_t written = write(STDERR_FILENO, message, sizeof message - 1);
     _exit(ERROR_FAILED);
 }
@@ -33,12 +32,11 @@ static void on_abort(int number)
 {
     if (errno == ENOMEM)
         refuse();
-    draft_remove_doomed();
     (void)raise(number);
 }
 
 void no_memory_install(void)
 {
     g_log_set_writer_func(write_log, NULL, NULL);
-    draft_catch(SIGABRT, on_abort);
+    sigaction(SIGABRT, &(struct sigaction){.sa_handler = on_abort, .sa_flags = SA_RESETHAND}, NULL);
 }

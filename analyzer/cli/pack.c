@@ -67,7 +67,8 @@ static bool pack(const char *trace_path, const char *path, const char *const *fo
     if (!index)
         return error_fail(error, "%s: only a recorded trace can be packed, and this is %s",
                           trace_path, source->format);
-    g_auto(OutputFile) file = {0};
+    /* The original is likely to be deleted next. */
+    g_auto(OutputFile) file = {.must_last = true};
     if (!check_target(path, index, error) ||
         !output_file_begin(&file, path, S_IRUSR | S_IWUSR, error))
         return false;
@@ -75,9 +76,6 @@ static bool pack(const char *trace_path, const char *path, const char *const *fo
     g_autoptr(GBytes) names = name_packing_run(source, folders, error);
     packer_finish(packer, names, error);
     off_t size_bytes = lseek(file.descriptor, 0, SEEK_END);
-    /* The original is likely to be deleted next. */
-    if (!*error && fdatasync(file.descriptor) != 0)
-        error_system(error, path, "write");
     close(file.descriptor);
     if (*error || !output_file_publish(&file, error))
         return false;

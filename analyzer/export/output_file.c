@@ -1,8 +1,8 @@
-/* Writes beside the target, and renames. Devices and pipes are written as they are. */
+/* Writes a draft of the target. Devices and pipes are written as they are. */
 #include "analyzer/export/output_file.h"
 
 #include "analyzer/store/database.h"
-#include "analyzer/store/draft.h"
+#include "analyzer/store/interruption.h"
 #include "formats/binary/format.h"
 
 #include <fcntl.h>
@@ -75,34 +75,23 @@ bool output_file_begin(struct output_file *file, const char *path, mode_t mode, 
     bool exists = g_file_test(path, G_FILE_TEST_EXISTS);
     file->name = path;
     /* A link stays a link. */
-    file->target = exists ? realpath(path, NULL) : g_strdup(path);
-    if (!file->target || (exists && access(path, W_OK) != 0))
+    g_autofree char *target = exists ? realpath(path, NULL) : g_strdup(path);
+    if (!target || (exists && access(path, W_OK) != 0) || !draft_begin(&file->draft, target, mode))
         return error_system(error, path, "write");
-    g_autofree char *folder = g_path_get_dirname(file->target);
-    g_autofree char *draft = g_build_filename(folder, ".tranalyze-XXXXXX", NULL);
-    draft_doom(draft);
-    if (!adopt(file, g_mkstemp_full(draft, O_WRONLY | O_CLOEXEC, (int)mode), error)) {
-        draft_doom(NULL);
-        return false;
-    }
-    file->draft = g_steal_pointer(&draft);
-    return true;
+    return adopt(file, dup(file->draft.descriptor), error);
 }
 
 bool output_file_publish(struct output_file *file, GError **error)
 {
-    if (file->draft && rename(file->draft, file->target) != 0)
-        return error_system(error, file->name, "write");
-    draft_doom(NULL);
-    g_clear_pointer(&file->draft, g_free);
-    return true;
+    interruption_defer();
+    bool done = !file->draft.target ||
+                draft_publish(&file->draft, DRAFT_REPLACE | (file->must_last ? DRAFT_SYNC : 0)) ||
+                error_system(error, file->name, "write");
+    interruption_allow();
+    return done;
 }
 
 void output_file_clear(struct output_file *file)
 {
-    if (file->draft)
-        unlink(file->draft);
-    draft_doom(NULL);
-    g_free(file->draft);
-    g_free(file->target);
+    draft_end(&file->draft);
 }

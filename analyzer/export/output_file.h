@@ -1,16 +1,16 @@
-/* Where a command's -o goes. A file appears whole or not at all. One at a time. */
+/* Where a command's -o goes. A file appears whole or not at all. */
 #ifndef ANALYZER_EXPORT_OUTPUT_FILE_H
 #define ANALYZER_EXPORT_OUTPUT_FILE_H
 
 #include "analyzer/report/report.h"
-
-#include <sys/types.h>
+#include "analyzer/store/draft.h"
 
 /* Starts as all zero. */
 typedef struct output_file {
     const char *name; /* for messages */
     int descriptor;   /* the writer's to close, before it publishes */
-    char *target, *draft;
+    bool must_last;   /* it is on the disk before it has its name */
+    struct draft draft;
 } OutputFile;
 
 /* `path` is NULL or "-" for standard output. Refuses the inputs of the reports, which are

@@ -1,4 +1,4 @@
-/* Each trace is analyzed to a database in a folder beside the draft, and then all are merged. */
+/* Each trace is analyzed to a database in a file with no name, and then all are merged. */
 #include "analyzer/merge/job.h"
 
 #include "analyzer/merge/merge.h"
@@ -6,8 +6,8 @@
 #include "analyzer/store/meta.h"
 #include "analyzer/store/progress.h"
 
+#include <stdlib.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 enum {
     MOST_WORKERS = 4, /* each has an analysis's memory and descriptors */
@@ -17,7 +17,11 @@ struct job {
     const struct analysis *analysis;
     struct analysis whole; /* the same, not narrowed */
     const char *const *files;
+    const char *output;
     GPtrArray *parts;
+    /* One for each worker, since one for each trace could take more descriptors than there are. */
+    struct draft scratches[MOST_WORKERS];
+    GAsyncQueue *idle;     /* those of them that no worker is writing */
     GAsyncQueue *finished; /* each analyzed part */
     GError *error;         /* the first of any worker's; atomic */
 };
@@ -57,23 +61,38 @@ static void analyze_part(void *item, void *data)
     analysis.trace_path = part->name;
     analysis.is_quiet = true;
     GError *problem = NULL;
-    if (!g_atomic_pointer_get(&job->error) &&
-        !database_scratch(part->path, analysis_fill, &analysis, &problem) &&
-        !g_atomic_pointer_compare_and_exchange(&job->error, NULL, problem))
+    struct draft *scratch = g_async_queue_pop(job->idle);
+    if (!g_atomic_pointer_get(&job->error))
+        part->uri = database_scratch(scratch, analysis_fill, &analysis, &problem);
+    if (problem && !g_atomic_pointer_compare_and_exchange(&job->error, NULL, problem))
         g_error_free(problem);
+    g_async_queue_push(job->idle, scratch);
     g_async_queue_push(job->finished, part);
 }
 
-static bool analyze_traces(struct job *job, const char *folder, GError **error)
+static char *uri_to_read(const char *database_path)
 {
-    GThreadPool *workers = g_thread_pool_new(
-        analyze_part, job, (int)MIN(g_get_num_processors(), MOST_WORKERS), TRUE, NULL);
+    g_autofree char *path = realpath(database_path, NULL);
+    g_autofree char *escaped = g_uri_escape_string(path ? path : database_path, NULL, FALSE);
+    return g_strconcat("file:", escaped, "?mode=ro&vfs=unix", NULL);
+}
+
+static bool analyze_traces(struct job *job, GError **error)
+{
+    int worker_count = (int)MIN(g_get_num_processors(), MOST_WORKERS);
+    for (int i = 0; i < worker_count; i++) {
+        if (!draft_begin(&job->scratches[i], job->output, S_IRUSR | S_IWUSR))
+            return error_system(error, job->output, "create it");
+        g_async_queue_push(job->idle, &job->scratches[i]);
+    }
+    GThreadPool *workers = g_thread_pool_new(analyze_part, job, worker_count, TRUE, NULL);
     unsigned traces = 0;
     for (const char *const *file = job->files; *file; file++) {
         bool is_database = database_is_sqlite(*file);
         struct part *part = g_new0(struct part, 1);
         part->name = *file;
-        part->path = is_database ? g_strdup(*file) : g_strdup_printf("%s/%u.db", folder, traces++);
+        part->uri = is_database ? uri_to_read(*file) : NULL;
+        traces += !is_database;
         g_ptr_array_add(job->parts, part);
         if (!is_database)
             g_thread_pool_push(workers, part, NULL);
@@ -90,17 +109,6 @@ static bool analyze_traces(struct job *job, const char *folder, GError **error)
     return !job->error;
 }
 
-static void remove_folder(const char *path)
-{
-    g_autoptr(GDir) folder =
-        g_file_test(path, G_FILE_TEST_IS_SYMLINK) ? NULL : g_dir_open(path, 0, NULL);
-    for (const char *name = NULL; folder && (name = g_dir_read_name(folder));) {
-        g_autofree char *file = g_build_filename(path, name, NULL);
-        unlink(file);
-    }
-    rmdir(path);
-}
-
 static bool merge_whole(sqlite3 *database, void *data, GError **error)
 {
     const struct job *job = data;
@@ -114,7 +122,7 @@ static bool merge_narrowed(sqlite3 *database, struct job *job, GError **error)
     if (!whole)
         return false;
     struct analysis analysis = *job->analysis;
-    analysis.trace_path = sqlite3_db_filename(database, "main");
+    analysis.trace_path = job->output;
     analysis.earlier = whole;
     g_autofree char *earlier = meta_text(whole, "narrowing", error);
     return (!earlier || selection_inherit(analysis.selection, earlier, error)) &&
@@ -124,15 +132,11 @@ static bool merge_narrowed(sqlite3 *database, struct job *job, GError **error)
 static bool fill(sqlite3 *database, void *data, GError **error)
 {
     struct job *job = data;
-    /* The draft's lock covers this too, so one that is there is a dead run's. */
-    g_autofree char *folder = g_strconcat(sqlite3_db_filename(database, "main"), ".parts", NULL);
-    remove_folder(folder);
-    if (mkdir(folder, S_IRWXU) != 0)
-        return error_system(error, folder, "create it");
-    bool done = analyze_traces(job, folder, error) &&
+    bool done = analyze_traces(job, error) &&
                 (job->analysis->selection ? merge_narrowed(database, job, error)
                                           : merge_whole(database, job, error));
-    remove_folder(folder);
+    for (size_t i = 0; i < MOST_WORKERS; i++)
+        draft_end(&job->scratches[i]);
     return done;
 }
 
@@ -141,7 +145,8 @@ bool job_to_file(const struct analysis *analysis, const char *const *files, cons
 {
     g_autoptr(GPtrArray) parts = g_ptr_array_new_with_free_func((GDestroyNotify)part_free);
     g_autoptr(GAsyncQueue) finished = g_async_queue_new();
-    struct job job = {analysis, *analysis, files, parts, finished, NULL};
+    g_autoptr(GAsyncQueue) idle = g_async_queue_new();
+    struct job job = {analysis, *analysis, files, path, parts, .idle = idle, .finished = finished};
     job.whole.selection = NULL;
     return check_files(files, path, error) && database_replace(path, files, fill, &job, error);
 }

@@ -2,7 +2,7 @@
 -- what becomes of each of its tables.
 
 -- query: attach
-ATTACH 'file:' || :path || '?mode=ro&vfs=unix' AS part;
+ATTACH :uri AS part;
 
 -- query: begin
 -- One row: the caps, and how this part's rows move.

@@ -19,16 +19,14 @@ void part_free(struct part *part)
 {
     g_clear_pointer(&part->recordings, g_array_unref);
     g_free(part->narrowing);
-    g_free(part->path);
+    g_free(part->uri);
     g_free(part);
 }
 
 bool part_attach(sqlite3 *database, const struct part *part, GError **error)
 {
-    g_autofree char *path = g_canonicalize_filename(part->path, NULL);
-    g_autofree char *escaped = g_uri_escape_string(path, NULL, FALSE);
     g_autoptr(sqlite3_stmt) attach = query_named(database, merge_sql, "attach", error);
-    query_bind_text(attach, ":path", escaped);
+    query_bind_text(attach, ":uri", part->uri);
     query_next(attach, error);
     return query_execute(database, "BEGIN", error);
 }

@@ -6,7 +6,7 @@
 
 struct part {
     const char *name; /* as typed */
-    char *path;       /* of the database */
+    char *uri;        /* of the database */
 
     /* From survey_parts. */
     GArray *recordings; /* int64_t, one for each of its traces */

@@ -4,6 +4,7 @@
 #include "analyzer/probes/ledger.h"
 #include "analyzer/rebuild/machine.h"
 #include "analyzer/store/catalog_tables.h"
+#include "analyzer/store/interruption.h"
 #include "analyzer/store/merged_source.h"
 #include "analyzer/store/meta.h"
 #include "analyzer/store/profile_tables.h"
@@ -67,7 +68,7 @@ static bool rebuild(const struct run *run, struct sink *sink, struct store_profi
     while (machine_step(machine, error) && !store_profile_has_failed(store)) {
         if (!progress_is_due(&progress))
             continue;
-        if (database_is_interrupted())
+        if (interruption_is_pending())
             return error_fail(error, "%s: interrupted", analysis->trace_path);
         if (!analysis->is_quiet)
             progress_show(&progress, machine_progress(machine));

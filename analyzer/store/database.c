@@ -3,8 +3,9 @@
  * tables untouched and lets SQLite keep faith with every other connection. */
 #include "analyzer/store/database.h"
 
-#include "analyzer/store/draft.h"
+#include "analyzer/store/draft_vfs.h"
 #include "analyzer/store/foreign.h"
+#include "analyzer/store/interruption.h"
 #include "analyzer/store/replace.sql.h"
 #include "analyzer/store/schema.sql.h"
 
@@ -52,20 +53,15 @@ bool database_is_sqlite(const char *path)
     return matches;
 }
 
-/* A NULL path gives a database in memory. */
-static sqlite3 *connect_to(const char *path, const char *file_system, GError **error)
+/* `name` is SQLite's, and `path` the user's. */
+static sqlite3 *connect_as(const char *name, const char *path, GError **error)
 {
-    if (path && !foreign_check_journals(path, error))
-        return NULL;
-    /* Without the "./", SQLite gives names such as "file:x" a meaning of its own. */
-    g_autofree char *name =
-        path ? g_strconcat(g_path_is_absolute(path) ? "" : "./", path, NULL) : g_strdup(":memory:");
     g_autoptr(sqlite3) database = NULL;
     if (sqlite3_open_v2(name, &database,
                         SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX | SQLITE_OPEN_URI,
-                        file_system) != SQLITE_OK) {
+                        NULL) != SQLITE_OK) {
         errno = sqlite3_system_errno(database);
-        error_system(error, path ? path : name, "open it");
+        error_system(error, path, "open it");
         return NULL;
     }
     sqlite3_busy_timeout(database, BUSY_WAIT_MS);
@@ -73,6 +69,13 @@ static sqlite3 *connect_to(const char *path, const char *file_system, GError **e
     sqlite3_db_config(database, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL);
     sqlite3_db_config(database, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
     return g_steal_pointer(&database);
+}
+
+static sqlite3 *connect_to(const char *path, GError **error)
+{
+    /* Without the "./", SQLite gives names such as "file:x" a meaning of its own. */
+    g_autofree char *name = g_strconcat(g_path_is_absolute(path) ? "" : "./", path, NULL);
+    return foreign_check_journals(path, error) ? connect_as(name, path, error) : NULL;
 }
 
 /* An empty database, as "sqlite3 trace.db" leaves one, is anybody's to fill. */
@@ -94,7 +97,7 @@ static bool check_ours(sqlite3 *database, const char *path, bool replacing, GErr
 
 sqlite3 *database_open(const char *path, GError **error)
 {
-    g_autoptr(sqlite3) database = connect_to(path, NULL, error);
+    g_autoptr(sqlite3) database = connect_to(path, error);
     bool is_usable = database && check_ours(database, path, false, error) &&
                      foreign_restore_views(database, schema_sql, error);
     return is_usable ? g_steal_pointer(&database) : NULL;
@@ -114,7 +117,7 @@ static sqlite3 *open_to_replace(const char *path, GError **error)
                    path);
         return NULL;
     }
-    g_autoptr(sqlite3) database = connect_to(path, NULL, error);
+    g_autoptr(sqlite3) database = connect_to(path, error);
     return database && check_ours(database, path, true, error) ? g_steal_pointer(&database) : NULL;
 }
 
@@ -125,21 +128,16 @@ static bool exists(const char *path)
 }
 
 /* Takes from `mode` whatever would let in somebody whom a trace keeps out. */
-static bool restrict_access(const char *path, mode_t mode, const char *const *traces,
-                            GError **error)
+static mode_t as_private_as(const char *const *traces, const struct stat *own, mode_t mode)
 {
-    struct stat own, trace;
-    if (stat(path, &own) != 0)
-        return error_system(error, path, "examine it");
-    for (; *traces; traces++) {
+    for (struct stat trace; *traces; traces++) {
         if (stat(*traces, &trace) != 0 || !S_ISREG(trace.st_mode))
             trace = (struct stat){0};
         mode_t everybody = trace.st_mode & (trace.st_mode >> 3) & S_IROTH;
-        mode_t group = trace.st_gid == own.st_gid ? trace.st_mode & S_IRGRP : everybody;
+        mode_t group = trace.st_gid == own->st_gid ? trace.st_mode & S_IRGRP : everybody;
         mode &= S_IRWXU | (group ? S_IRWXG : 0) | (everybody ? S_IRWXO : 0);
     }
-    return mode == (own.st_mode & ACCESSPERMS) || chmod(path, mode) == 0 ||
-           error_system(error, path, "make it as private as the trace");
+    return mode;
 }
 
 static bool create_and_fill(sqlite3 *database, database_filler *fill, void *data, GError **error)
@@ -158,69 +156,53 @@ static bool create_and_fill(sqlite3 *database, database_filler *fill, void *data
     return !*error;
 }
 
-static const int ending_signals[] = {DRAFT_ENDING_SIGNALS};
-static sigset_t deferred; /* those of them that database_replace is holding back */
-
-bool database_is_interrupted(void)
-{
-    sigset_t pending;
-    sigpending(&pending);
-    for (size_t i = 0; i < G_N_ELEMENTS(ending_signals); i++) {
-        if (sigismember(&pending, ending_signals[i]) && sigismember(&deferred, ending_signals[i]))
-            return true;
-    }
-    return false;
-}
-
 static int is_interrupted(void *data G_GNUC_UNUSED)
 {
-    return database_is_interrupted();
-}
-
-static void defer_signals(void)
-{
-    sigset_t blocked;
-    pthread_sigmask(SIG_BLOCK, NULL, &blocked);
-    for (size_t i = 0; i < G_N_ELEMENTS(ending_signals); i++) {
-        struct sigaction action;
-        if (sigaction(ending_signals[i], NULL, &action) == 0 && action.sa_handler != SIG_IGN &&
-            !sigismember(&blocked, ending_signals[i]))
-            sigaddset(&deferred, ending_signals[i]);
-    }
-    pthread_sigmask(SIG_BLOCK, &deferred, NULL);
+    return interruption_is_pending();
 }
 
 /* auto_vacuum makes the file shrink with its contents, and forget the earlier trace. */
 #define NEW_FILE_SETTINGS "PRAGMA page_size = 16384; PRAGMA auto_vacuum = FULL;"
 
-static bool write_draft(const struct draft *draft, database_filler *fill, void *data,
-                        GError **error)
+/* Gives the URI by which to read it. */
+static char *write_draft(const struct draft *draft, off_t offset, database_filler *fill, void *data,
+                         GError **error)
 {
-    g_autoptr(sqlite3) database = connect_to(draft->path, "unix-none", error);
+    g_autofree char *uri = draft_vfs_uri(draft, offset);
+    g_autoptr(sqlite3) database = connect_as(uri, draft->target, error);
     if (!database)
-        return false;
+        return NULL;
     sqlite3_progress_handler(database, STEPS_BETWEEN_SIGNAL_CHECKS, is_interrupted, NULL);
     /* Only pages that were there before go to a journal, so this one stays empty. */
     query_execute(database, "PRAGMA journal_mode = MEMORY; PRAGMA synchronous = OFF", error);
-    if (query_execute(database, NEW_FILE_SETTINGS "BEGIN", error) &&
-        create_and_fill(database, fill, data, error) && query_execute(database, "COMMIT", error))
-        return true;
-
-    /* The user knows it by the name that it was to get. */
-    g_autofree char *name = g_path_get_basename(draft->path);
-    if (g_str_has_prefix((*error)->message, name)) {
-        g_autoptr(GError) failure = g_steal_pointer(error);
-        error_fail(error, "%s%s", draft->target, failure->message + strlen(name));
-    }
-    return false;
+    bool is_whole = query_execute(database, NEW_FILE_SETTINGS "BEGIN", error) &&
+                    create_and_fill(database, fill, data, error) &&
+                    query_execute(database, "COMMIT", error);
+    return is_whole ? g_strconcat(uri, "&immutable=1", NULL) : NULL;
 }
 
-static bool publish(struct draft *draft, const char *const *traces, GError **error)
+/* False with no error: the name is taken, perhaps by a run that has just ended. */
+static bool publish(const struct draft *draft, const char *const *traces, GError **error)
 {
+    if (exists(draft->target))
+        return false;
+    struct stat own;
     mode_t mask = umask(0077);
     umask(mask);
-    return restrict_access(draft->path, DEFFILEMODE & ~mask, traces, error) &&
-           draft_publish(draft, error);
+    if (fstat(draft->descriptor, &own) != 0)
+        return error_system(error, draft->target, "examine it");
+    mode_t mode = as_private_as(traces, &own, DEFFILEMODE & ~mask);
+    if (mode != (own.st_mode & ACCESSPERMS) && fchmod(draft->descriptor, mode) != 0)
+        return error_system(error, draft->target, "make it as private as the trace");
+    /* SQLite would apply what a deleted database left behind to the new one. */
+    static const char *const leftovers[] = {"-journal", "-wal", "-shm"};
+    for (size_t i = 0; i < G_N_ELEMENTS(leftovers); i++) {
+        g_autofree char *path = g_strconcat(draft->target, leftovers[i], NULL);
+        if (exists(path) && !exists(draft->target) && unlink(path) != 0 && errno != ENOENT)
+            return error_system(error, path, "remove it");
+    }
+    return draft_publish(draft, 0) ||
+           (errno != EEXIST && error_system(error, draft->target, "create it"));
 }
 
 static bool copy_tables(sqlite3 *database, void *data G_GNUC_UNUSED, GError **error)
@@ -228,11 +210,10 @@ static bool copy_tables(sqlite3 *database, void *data G_GNUC_UNUSED, GError **er
     return query_execute_results(database, replace_sql, "copy_own", error);
 }
 
-static void attach_draft(sqlite3 *database, const struct draft *draft, GError **error)
+static void attach_draft(sqlite3 *database, const char *uri, GError **error)
 {
-    g_autofree char *escaped = g_uri_escape_string(draft->path, NULL, FALSE);
     g_autoptr(sqlite3_stmt) attach = query_named(database, replace_sql, "attach", error);
-    query_bind_text(attach, ":path", escaped);
+    query_bind_text(attach, ":uri", uri);
     query_next(attach, error);
 }
 
@@ -258,16 +239,18 @@ static bool holds_users_work(sqlite3 *database, GError **error)
     return query_next(count, error) && query_integer(count, 0) > 0;
 }
 
-static bool write_over(const struct draft *draft, const char *const *traces, GError **error)
+static bool write_over(const char *path, const char *draft_uri, const char *const *traces,
+                       GError **error)
 {
     struct stat status;
-    g_autoptr(sqlite3) database = open_to_replace(draft->target, error);
+    g_autoptr(sqlite3) database = open_to_replace(path, error);
     if (!database)
         return false;
-    if (stat(draft->target, &status) != 0)
-        return error_system(error, draft->target, "examine it");
-    if (!restrict_access(draft->target, status.st_mode & ACCESSPERMS, traces, error))
-        return false;
+    if (stat(path, &status) != 0)
+        return error_system(error, path, "examine it");
+    mode_t mode = as_private_as(traces, &status, status.st_mode & ACCESSPERMS);
+    if (mode != (status.st_mode & ACCESSPERMS) && chmod(path, mode) != 0)
+        return error_system(error, path, "make it as private as the trace");
 
     sqlite3_progress_handler(database, STEPS_BETWEEN_SIGNAL_CHECKS, is_interrupted, NULL);
     if (!holds_users_work(database, error))
@@ -275,7 +258,7 @@ static bool write_over(const struct draft *draft, const char *const *traces, GEr
     if (status.st_size == 0)
         query_execute(database, NEW_FILE_SETTINGS, error);
     query_execute(database, "PRAGMA foreign_keys = OFF; PRAGMA secure_delete = FAST", error);
-    attach_draft(database, draft, error);
+    attach_draft(database, draft_uri, error);
     /* EXCLUSIVE waits for readers once; otherwise every spilled page would. */
     query_execute(database, "BEGIN EXCLUSIVE", error);
     g_autoptr(GPtrArray) attached = drop_own(database, error);
@@ -303,32 +286,28 @@ bool database_replace(const char *path, const char *const *traces, database_fill
         sqlite3_close_v2(open_to_replace(path, error));
     if (*error)
         return false;
-    struct draft draft;
-    signal(SIGXFSZ, SIG_IGN);
-    bool done = draft_begin(&draft, path, error);
-    defer_signals();
-    done = done && write_draft(&draft, fill, data, error) &&
-           (exists(path) ? write_over(&draft, traces, error) : publish(&draft, traces, error));
-    draft_end(&draft);
-    pthread_sigmask(SIG_UNBLOCK, &deferred, NULL);
-    sigemptyset(&deferred);
+    g_auto(Draft) draft = {0};
+    if (!draft_begin(&draft, path, S_IRUSR | S_IWUSR))
+        return error_system(error, path, "create it");
+    (void)signal(SIGXFSZ, SIG_IGN);
+    interruption_defer();
+    g_autofree char *uri = write_draft(&draft, 0, fill, data, error);
+    bool done = uri && (publish(&draft, traces, error) ||
+                        (!*error && write_over(path, uri, traces, error)));
+    interruption_allow();
     return done;
 }
 
 sqlite3 *database_temporary(database_filler *fill, void *data, GError **error)
 {
-    g_autoptr(sqlite3) database = connect_to(NULL, NULL, error);
+    g_autoptr(sqlite3) database = connect_as(":memory:", "temporary database", error);
     bool done = query_execute(database, "BEGIN", error) &&
                 create_and_fill(database, fill, data, error) &&
                 query_execute(database, "COMMIT", error);
     return done ? g_steal_pointer(&database) : NULL;
 }
 
-bool database_scratch(const char *path, database_filler *fill, void *data, GError **error)
+char *database_scratch(const struct draft *draft, database_filler *fill, void *data, GError **error)
 {
-    int descriptor = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
-    if (descriptor < 0)
-        return error_system(error, path, "create it");
-    close(descriptor);
-    return write_draft(&(struct draft){(char *)path, path, -1}, fill, data, error);
+    return write_draft(draft, lseek(draft->descriptor, 0, SEEK_END), fill, data, error);
 }

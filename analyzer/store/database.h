@@ -2,6 +2,7 @@
 #ifndef ANALYZER_STORE_DATABASE_H
 #define ANALYZER_STORE_DATABASE_H
 
+#include "analyzer/store/draft.h"
 #include "analyzer/store/query.h"
 
 enum {
@@ -22,15 +23,14 @@ sqlite3 *database_open(const char *path, GError **error);
 typedef bool database_filler(sqlite3 *database, void *data, GError **error);
 
 /* Keeps what the user has added. Nobody may read the result who may not read all of
- * `traces` (NULL-ended). A signal that would end the process undoes the work first. */
+ * `traces` (NULL-ended). A signal that would end the process undoes the work first,
+ * for which the filler heeds interruption_is_pending. */
 bool database_replace(const char *path, const char *const *traces, database_filler *fill,
                       void *data, GError **error);
 
-/* A filler asks now and then, and gives up if so. */
-bool database_is_interrupted(void);
-
-/* A new file, for a filler's own use and its to delete. Several threads may each make one. */
-bool database_scratch(const char *path, database_filler *fill, void *data, GError **error);
+/* Adds a database to the end of a draft that is never published, and gives the URI to attach. */
+char *database_scratch(const struct draft *draft, database_filler *fill, void *data,
+                       GError **error);
 
 /* A database in memory. */
 sqlite3 *database_temporary(database_filler *fill, void *data, GError **error);

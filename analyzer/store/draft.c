@@ -1,110 +1,83 @@
-/* A draft has a fixed name and is locked while it is written, so runs take turns
- * and even SIGKILL leaves nothing that the next run does not remove. */
+/* A free name is given in one step. Only a rename replaces a file, so for that the draft first
+ * takes a hidden name; and where the file system cannot name it at all, a copy of it does. */
 #include "analyzer/store/draft.h"
+
+#include "analyzer/store/interruption.h"
+#include "formats/unnamed_file.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <signal.h>
 #include <stdio.h>
-#include <string.h>
-#include <sys/file.h>
+#include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-static const char *volatile doomed;
+enum {
+    COPIED_BYTES_BETWEEN_SIGNAL_CHECKS = 16 << 20
+};
 
-void draft_remove_doomed(void)
+bool draft_begin(struct draft *draft, const char *target, mode_t mode)
 {
-    const char *path = doomed;
-    if (path)
-        unlink(path);
+    g_autofree char *folder = g_path_get_dirname(target);
+    draft->descriptor = unnamed_file_open(folder, mode);
+    draft->target = draft->descriptor >= 0 ? g_strdup(target) : NULL;
+    return draft->target;
 }
 
-static void remove_and_die(int number)
+static bool link_as(const struct draft *draft, const char *path)
 {
-    draft_remove_doomed();
-    (void)raise(number);
+    g_autofree char *own_path = g_strdup_printf("/proc/self/fd/%d", draft->descriptor);
+    return linkat(AT_FDCWD, own_path, AT_FDCWD, path, AT_SYMLINK_FOLLOW) == 0;
 }
 
-void draft_catch(int number, void (*handler)(int))
+static bool copy_as(const struct draft *draft, const char *path, unsigned publishing)
 {
-    const struct sigaction action = {.sa_handler = handler, .sa_flags = SA_RESETHAND};
-    struct sigaction before;
-    if (sigaction(number, NULL, &before) == 0 && before.sa_handler == SIG_DFL)
-        sigaction(number, &action, NULL);
+    struct stat status;
+    if (fstat(draft->descriptor, &status) != 0)
+        return false;
+    int copy = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, status.st_mode & ACCESSPERMS);
+    if (copy < 0)
+        return false;
+    off_t offset = 0;
+    errno = EINTR;
+    while (offset < status.st_size && !interruption_is_pending() &&
+           sendfile(copy, draft->descriptor, &offset, COPIED_BYTES_BETWEEN_SIGNAL_CHECKS) > 0)
+        continue;
+    bool is_whole =
+        offset == status.st_size && (!(publishing & DRAFT_SYNC) || fdatasync(copy) == 0);
+    return close(copy) == 0 && is_whole;
 }
 
-void draft_doom(const char *path)
+static bool may_take_name(const struct draft *draft, unsigned publishing)
 {
-    static const int numbers[] = {DRAFT_ENDING_SIGNALS, SIGXFSZ};
-    doomed = path;
-    for (size_t i = 0; path && i < G_N_ELEMENTS(numbers); i++)
-        draft_catch(numbers[i], remove_and_die);
+    struct stat status;
+    if (publishing & DRAFT_REPLACE || lstat(draft->target, &status) != 0)
+        return true;
+    errno = EEXIST;
+    return false;
 }
 
-static bool still_named(int descriptor, const char *path)
+bool draft_publish(const struct draft *draft, unsigned publishing)
 {
-    struct stat opened, named;
-    return fstat(descriptor, &opened) == 0 && lstat(path, &named) == 0 &&
-           opened.st_dev == named.st_dev && opened.st_ino == named.st_ino;
-}
-
-bool draft_begin(struct draft *draft, const char *target, GError **error)
-{
-    const char *slash = strrchr(target, '/');
-    const char *name = slash ? slash + 1 : target;
-    char *path = g_strdup_printf("%.*s.%s.tranalyze", (int)(name - target), target, name);
-    *draft = (struct draft){path, target, -1};
-    for (;;) {
-        int descriptor = open(draft->path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-        bool created = descriptor >= 0;
-        if (!created && errno != EEXIST)
-            return error_system(error, target, "create it");
-        if (!created)
-            descriptor = open(draft->path, O_RDWR | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
-        if (descriptor < 0 && errno == ENOENT)
-            continue;
-        if (descriptor < 0)
-            return error_system(error, draft->path, "remove it");
-
-        /* Where the file system has no locks, draft_publish still notices a rival. */
-        flock(descriptor, LOCK_EX);
-        bool named = still_named(descriptor, draft->path);
-        if (named && created) {
-            draft->descriptor = descriptor;
-            draft_doom(draft->path);
-            return true;
-        }
-        if (named && unlink(draft->path) != 0)
-            error_system(error, draft->path, "remove it");
-        close(descriptor);
-        if (*error)
-            return false;
-    }
-}
-
-bool draft_publish(struct draft *draft, GError **error)
-{
-    if (!still_named(draft->descriptor, draft->path))
-        return error_fail(error, "%s: its draft was removed meanwhile; try again", draft->target);
-    /* SQLite would apply what a deleted database left behind to the new one. */
-    static const char *const leftovers[] = {"-journal", "-wal", "-shm"};
-    for (size_t i = 0; i < G_N_ELEMENTS(leftovers); i++) {
-        g_autofree char *path = g_strconcat(draft->target, leftovers[i], NULL);
-        if (unlink(path) != 0 && errno != ENOENT)
-            return error_system(error, path, "remove it");
-    }
-    return rename(draft->path, draft->target) == 0 ||
-           error_system(error, draft->target, "create it");
+    if (publishing & DRAFT_SYNC && fdatasync(draft->descriptor) != 0)
+        return false;
+    if (link_as(draft, draft->target))
+        return true;
+    g_autofree char *folder = g_path_get_dirname(draft->target);
+    g_autofree char *hidden =
+        g_strdup_printf("%s/.tranalyze-%08x%08x", folder, g_random_int(), g_random_int());
+    if ((link_as(draft, hidden) || copy_as(draft, hidden, publishing)) &&
+        may_take_name(draft, publishing) && rename(hidden, draft->target) == 0)
+        return true;
+    int cause = errno;
+    unlink(hidden);
+    errno = cause;
+    return false;
 }
 
 void draft_end(struct draft *draft)
 {
-    draft_doom(NULL);
-    if (draft->descriptor >= 0) {
-        if (still_named(draft->descriptor, draft->path))
-            unlink(draft->path);
+    if (draft->target)
         close(draft->descriptor);
-    }
-    g_free(draft->path);
+    g_clear_pointer(&draft->target, g_free);
 }

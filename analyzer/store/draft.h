@@ -1,31 +1,29 @@
-/* The file in which a new database is built, before it takes its name. */
+/* An output while it is written: a file in its target's folder that has no name until it is whole.
+ */
 #ifndef ANALYZER_STORE_DRAFT_H
 #define ANALYZER_STORE_DRAFT_H
 
 #include "formats/error.h"
 
-/* What ends a process from outside. Whoever writes a draft of any kind removes it first. */
-#define DRAFT_ENDING_SIGNALS \
-    SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGPIPE, SIGALRM, SIGXCPU, SIGUSR1, SIGUSR2
+#include <sys/types.h>
 
-struct draft {
-    char *path;
-    const char *target;
-    int descriptor; /* holds the lock, or is -1 */
+/* Starts as all zero. */
+typedef struct draft {
+    char *target;
+    int descriptor;
+} Draft;
+
+enum draft_publishing {
+    DRAFT_REPLACE = 1, /* a file that has the name already */
+    DRAFT_SYNC = 2,    /* it is on the disk before it has the name */
 };
 
-/* Waits for another run's draft of the same target, and clears away a dead run's. */
-bool draft_begin(struct draft *draft, const char *target, GError **error);
-bool draft_publish(struct draft *draft, GError **error);
-/* Deletes it unless it was published. */
-void draft_end(struct draft *draft);
+/* These two fail with errno. */
+bool draft_begin(struct draft *draft, const char *target, mode_t mode);
+/* Call it with interruptions deferred. EEXIST: the name is taken, and the draft is as it was. */
+bool draft_publish(const struct draft *draft, unsigned publishing);
 
-/* Names the one file, of any kind, that goes if a signal or a lack of memory ends the
- * process; or NULL. */
-void draft_doom(const char *path);
-/* Safe in a signal handler. */
-void draft_remove_doomed(void);
-/* Handles a signal once, unless it is ignored or handled already. */
-void draft_catch(int number, void (*handler)(int));
+void draft_end(struct draft *draft);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Draft, draft_end)
 
 #endif

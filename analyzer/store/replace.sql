@@ -2,7 +2,7 @@
 -- meta's "objects" lists the product's, as the version that wrote them knew them.
 
 -- query: attach
-ATTACH 'file:' || :path || '?immutable=1' AS draft;
+ATTACH :uri AS draft;
 
 -- query: drop_own
 SELECT printf('DROP %s main."%w";', type, name) FROM sqlite_schema

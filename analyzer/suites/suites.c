@@ -3,6 +3,7 @@
 
 #include "analyzer/rebuild/machine.h"
 #include "analyzer/select/pattern.h"
+#include "analyzer/store/interruption.h"
 #include "analyzer/store/progress.h"
 #include "analyzer/suites/inventory.h"
 #include "analyzer/suites/owners.h"
@@ -36,7 +37,7 @@ static void read_parts(struct source *source, struct narrowing narrowing, struct
     while (!*error && machine_step(machine, &problem)) {
         if (!progress_is_due(&progress))
             continue;
-        if (database_is_interrupted() && !*error)
+        if (interruption_is_pending() && !*error)
             error_fail(error, "%s: interrupted", source->path);
         progress_show(&progress, machine_progress(machine));
     }

@@ -3,10 +3,12 @@
 
 #include "formats/binary/ring.h"
 #include "formats/binary/timing.h"
+#include "formats/unnamed_file.h"
 #include "libtrace/snapshot.h"
 
 #include <errno.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 #include <zstd.h>
 
@@ -271,11 +273,10 @@ static int compare_chunks(const void *left_entry, const void *right_entry)
 static bool read_own_snapshot(struct trace_index *index, GError **error)
 {
     struct block_file *file = &index->file;
-    g_autofree char *path = NULL;
-    int copy = g_file_open_tmp("tranalyze-XXXXXX", &path, error);
+    const char *path = g_get_tmp_dir();
+    int copy = unnamed_file_open(path, S_IRUSR | S_IWUSR);
     if (copy < 0)
-        return false;
-    unlink(path);
+        return error_system(error, path, "hold a copy of the running trace");
     long cause = snapshot_copy(file->descriptor, copy);
     close(file->descriptor);
     file->descriptor = copy;

@@ -145,15 +145,13 @@ def test_survives_an_interruption(workspace, number):
     analyze(workspace, OTHER)
     workspace.write("trace.bin", MANY_CALLS)
     with workspace.started("tranalyze", "trace.bin", *UNCAPPED) as child:
-        while len(files(workspace)) == 2 and child.poll() is None:
-            time.sleep(0.001)
-        time.sleep(0.005)
+        time.sleep(0.02)
         child.send_signal(number)
         child.communicate()
     with connect(workspace) as connection:
         assert connection.execute("SELECT count(*) FROM kept_calls").fetchone()[0] in (1, 150_001)
     if number == signal.SIGKILL:
-        analyze(workspace, OTHER)
+        analyze(workspace, OTHER)  # It may have left a journal that holds nothing.
     assert files(workspace) == ["trace.bin", "trace.db"]
 
 

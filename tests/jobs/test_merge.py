@@ -246,7 +246,7 @@ def test_many_traces_need_few_descriptors(workspace, rank):
     limits = {resource.RLIMIT_NOFILE: 64}
     assert merge(workspace, *files, limits=limits, timeout=300).calls()["step"] == 256 * 20
     workspace.tranalyze("slow", "step", "job.db", limits=limits)
-    assert not list(workspace.folder.glob(".job*"))
+    assert not list(workspace.folder.glob(".*"))
 
 
 @pytest.mark.parametrize("works, slow", [

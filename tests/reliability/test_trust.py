@@ -83,7 +83,7 @@ def test_a_pipe_named_as_a_module_or_as_the_trace_is_not_opened(workspace):
 
 
 @pytest.mark.parametrize("name", ["trace.db", "trace.db-journal", "trace.db-wal", "trace.db-shm",
-                                  ".trace.db.tranalyze", "trace.html", "trace.bin.old"])
+                                  "trace.html", "trace.bin.old"])
 def test_a_pipe_beside_the_trace_is_not_waited_on(workspace, name):
     commands.story(workspace)
     (workspace / name).unlink(missing_ok=True)
@@ -93,8 +93,7 @@ def test_a_pipe_beside_the_trace_is_not_waited_on(workspace, name):
     assert "step" in ask(workspace, "top").stdout
 
 
-@pytest.mark.parametrize("name", ["trace.db", "trace.db-journal", ".trace.db.tranalyze",
-                                  "trace.html", "trace.trz"])
+@pytest.mark.parametrize("name", ["trace.db", "trace.db-journal", "trace.html", "trace.trz"])
 @pytest.mark.parametrize("content", [None, "", "precious"])
 def test_a_link_beside_the_trace_is_not_written_through(workspace, name, content):
     commands.story(workspace)
