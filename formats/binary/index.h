@@ -67,7 +67,9 @@ bool index_read_chunk_head(const struct trace_index *index, const struct chunk_e
 bool index_load_chunk(const struct trace_index *index, const struct chunk_entry *entry,
                       struct chunk *chunk);
 
-/* Adds to `damages`, once for each offset. */
+/* These add to `damages`, once for each offset. */
+void index_note_damage(struct trace_index *index, uint64_t offset, uint64_t size_bytes,
+                       const char *what);
 void index_note_damaged_block(struct trace_index *index, uint64_t offset, const char *what);
 
 /* A reading of the recorded clock, as ticks and as nanoseconds from the start of the trace. */

@@ -2,13 +2,13 @@
 #ifndef FORMATS_BINARY_RING_H
 #define FORMATS_BINARY_RING_H
 
-#include "formats/binary/format.h"
+#include "formats/binary/blocks.h"
 
-/* No later block goes below this. */
-uint64_t ring_floor(const struct trace_header *header);
+/* Whether sound blocks were written, and not overwritten, in some of a stretch that has none. */
+bool ring_should_hold(const struct block_file *file, uint64_t offset, uint64_t end_offset);
 
-/* Whether sound blocks were written, and not overwritten, in some of this stretch of the file. */
-bool ring_should_hold(const struct trace_header *header, uint64_t offset, uint64_t end_offset);
+/* Whether a sound chunk is only there because the later laps missed it. */
+bool ring_has_let_go(const struct trace_header *header, const struct block *chunk);
 
 /* Whether, in the last two laps, a write failed or landed on newer blocks. */
 bool ring_is_torn(const struct trace_control *control);

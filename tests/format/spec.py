@@ -222,3 +222,26 @@ class Trace:
         fixed = MAGIC + struct.pack("<IHHQQQQQ", version, 0, 62, self.RUN_ID, START, START, 0, 0)
         rest = struct.pack("<QQ28xI", xxh3(fixed), HEADER_BYTES + len(body), self.open_writes)
         return (fixed + rest).ljust(HEADER_BYTES, b"\0") + body
+
+    def ring(self, ring_bytes, flags=0):
+        """The same as a ring, round which the parts have gone. They must be chunks."""
+        parts, self.parts = self.parts, []
+        data = bytearray(self.data())
+        self.parts = parts
+        step = ring_bytes // 16
+        floor = place = -(-len(data) // step) * step
+        laps, lap_end, lap_ticks = 0, 0, [0, 0]
+        for part in parts:
+            if place + len(part) > ring_bytes:
+                ticks = CHUNK_HEAD.unpack_from(part, PREFIX.size)[6]
+                laps, lap_end, lap_ticks, place = laps + 1, place, [ticks, lap_ticks[0]], floor
+            data = data.ljust(place, b"\0")
+            data[place:place + len(part)] = part
+            place += len(part)
+        struct.pack_into("<Q", data, 48, ring_bytes)
+        struct.pack_into("<Q", data, 56, xxh3(data[:56]))
+        struct.pack_into("<Q", data, 72, self.chunk_count)
+        struct.pack_into("<I", data, 232, flags)
+        struct.pack_into("<3Q", data, 272, laps << 48 | place, *lap_ticks)
+        struct.pack_into("<QI", data, 360, lap_end, max(map(len, parts)))
+        return bytes(data)

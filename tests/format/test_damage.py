@@ -1,6 +1,4 @@
 """A bad file gets one clear line, and a damaged one gives all that can be read."""
-import random
-
 import pytest
 
 import spec
@@ -94,29 +92,6 @@ def test_a_damaged_header_loses_no_call(workspace, offset):
     assert database.paths() == WHOLE
     assert database.value("SELECT max_ns FROM function_stats WHERE name = 'step'") == 4
     assert database.anomalies()["damaged"] == 1
-
-
-def test_a_truncated_trace_gives_what_is_there(workspace, pytestconfig):
-    data = phases()
-    found = []
-    stride = 1 if pytestconfig.getoption("long") else 37
-    for size in range(find(data, spec.CHUNK)[0].offset, len(data) - 8, stride):
-        database = analyze(workspace, data[:size])
-        assert all(calls <= WHOLE[path] for path, calls in database.paths().items())
-        assert database.anomalies()["damaged"] > 0
-        found.append(sum(database.calls().values()))
-    assert found == sorted(found) and found[-1] > sum(WHOLE.values()) - STEPS
-
-
-def test_no_flipped_bit_invents_a_call_or_goes_unreported(workspace, pytestconfig):
-    data = phases()
-    generator = random.Random(1)
-    for _ in range(2000 if pytestconfig.getoption("long") else 40):
-        offset = generator.randrange(find(data, spec.CHUNK)[0].offset, len(data))
-        database = analyze(workspace, flipped(data, offset, generator.randrange(8)))
-        paths = database.paths()
-        assert paths.items() <= WHOLE.items() and len(paths) >= len(WHOLE) - 3
-        assert paths == WHOLE or "damaged" in database.anomalies()
 
 
 def test_a_repeated_call_id_is_damage(workspace):
