@@ -151,13 +151,16 @@ static bool find_lasting_block(const struct block_file *file, uint64_t offset, s
     return false;
 }
 
-static void list_blocks(struct trace_index *index, struct timing *timing)
+/* Returns whether the trace is a packed one, in which all blocks lie so. */
+static bool list_blocks(struct trace_index *index, struct timing *timing)
 {
     const struct block_file *file = &index->file;
     uint32_t open_writes = file->header.open_writes;
+    bool is_packed = false;
     uint64_t offset = TRACE_HEADER_BYTES;
     for (struct block block; find_lasting_block(file, offset, &block);
          offset = block_end_offset(&block)) {
+        is_packed |= block.packing != 0;
         if (block.offset != offset)
             note_unreadable(index, &open_writes, offset, block.offset, "no block can be read");
         /* A chunk that was being written as a snapshot was taken is not part of it. */
@@ -170,18 +173,52 @@ static void list_blocks(struct trace_index *index, struct timing *timing)
         note_unreadable(index, &open_writes, file->size_bytes, end_offset, "the file is cut off");
     else if (offset < file->size_bytes)
         note_unreadable(index, &open_writes, offset, file->size_bytes, "no block can be read");
+    return is_packed;
+}
+
+static bool is_never_in_ring(const struct block *block)
+{
+    return block->packing || block->prefix.kind == TRACE_BLOCK_LIVE ||
+           block->prefix.kind == TRACE_BLOCK_SYMBOLS;
+}
+
+/* The header says it too, but with no checksum, and a wrong one would cost the whole ring. */
+static uint64_t find_lasting_end(const struct block_file *file)
+{
+    uint64_t told = file->header.end_offset, offset = TRACE_HEADER_BYTES;
+    if (is_snapshot(file) || file->header.open_writes > 0)
+        return told;
+    struct block_file lower = *file;
+    lower.size_bytes = MIN(file->size_bytes, told);
+    struct block block;
+    while (find_lasting_block(&lower, offset, &block))
+        offset = block_end_offset(&block);
+    while (block_read(file, offset, &block) &&
+           (is_never_in_ring(&block) || (offset != told && block.prefix.kind != TRACE_BLOCK_CHUNK)))
+        offset = block_end_offset(&block);
+    return offset;
 }
 
 void listing_add_blocks(struct trace_index *index, struct timing *timing)
 {
     struct block_file *file = &index->file;
-    uint64_t size_bytes = file->size_bytes;
-    if (file->header.ring_bytes && file->header_is_sound)
-        file->size_bytes = MIN(size_bytes, file->header.end_offset);
-    index->oldest_ring_ticks = file->header.control.lap_ticks;
-    list_blocks(index, timing);
-    uint64_t ring_offset = file->size_bytes;
+    struct trace_header *header = &file->header;
+    index->oldest_ring_ticks = header->control.lap_ticks;
+    if (!header->ring_bytes || !file->header_is_sound) {
+        list_blocks(index, timing);
+        return;
+    }
+    uint64_t size_bytes = file->size_bytes, ring_offset = find_lasting_end(file);
+    if (ring_offset > header->end_offset) {
+        index_note_damage(index, offsetof(struct trace_header, end_offset),
+                          sizeof header->end_offset, "the header's end offset is wrong");
+        header->end_offset = ring_offset;
+    }
+    file->size_bytes = MIN(size_bytes, header->end_offset);
+    bool is_packed = list_blocks(index, timing);
     file->size_bytes = size_bytes;
-    if (ring_offset < size_bytes)
-        list_ring(index, timing, ring_offset);
+    if (is_packed)
+        return;
+    header->end_offset = ring_offset;
+    list_ring(index, timing, ring_offset);
 }

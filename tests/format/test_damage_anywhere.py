@@ -124,6 +124,13 @@ def test_a_bit_flipped_anywhere(workspace, pytestconfig, form):
     print(f"{form}: {len(flips)} flips")
 
 
+@pytest.mark.parametrize("form", ["ring", "packed ring"])
+def test_a_wrong_end_offset_does_not_cost_the_ring(workspace, form):
+    victim = Victim(workspace, form)
+    for bit in range(0, 16, 2):
+        flip_and_read(victim, CHECKSUMMED_END + bit // 8, bit % 8)
+
+
 def test_each_field_of_a_ring_s_oldest_block(workspace):
     """It comes after the rest of an overwritten one, which is no damage."""
     victim = Victim(workspace, "ring")
