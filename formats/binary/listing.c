@@ -156,11 +156,12 @@ static bool list_blocks(struct trace_index *index, struct timing *timing)
 {
     const struct block_file *file = &index->file;
     uint32_t open_writes = file->header.open_writes;
-    bool is_packed = false;
+    bool is_packed = false, ends_within_block = false;
     uint64_t offset = TRACE_HEADER_BYTES;
     for (struct block block; find_lasting_block(file, offset, &block);
          offset = block_end_offset(&block)) {
         is_packed |= block.packing != 0;
+        ends_within_block = block_is_cut_off(file, &block);
         if (block.offset != offset)
             note_unreadable(index, &open_writes, offset, block.offset, "no block can be read");
         /* A chunk that was being written as a snapshot was taken is not part of it. */
@@ -169,7 +170,7 @@ static bool list_blocks(struct trace_index *index, struct timing *timing)
             add_block(index, timing, &block);
     }
     uint64_t end_offset = MAX(offset, file->header.end_offset);
-    if (file->size_bytes + TRACE_BLOCK_ALIGNMENT <= end_offset)
+    if (ends_within_block || file->size_bytes + TRACE_BLOCK_ALIGNMENT <= end_offset)
         note_unreadable(index, &open_writes, file->size_bytes, end_offset, "the file is cut off");
     else if (offset < file->size_bytes)
         note_unreadable(index, &open_writes, offset, file->size_bytes, "no block can be read");

@@ -60,7 +60,10 @@ bool ring_should_hold(const struct block_file *file, uint64_t offset, uint64_t e
     if (offset >= end_offset || ring_is_torn(control))
         return false;
     /* The last block's padding need not be there. */
-    if (file->size_bytes + TRACE_BLOCK_ALIGNMENT <= end_offset)
+    struct block first;
+    if (file->size_bytes + TRACE_BLOCK_ALIGNMENT <= end_offset ||
+        (file->size_bytes < end_offset && block_read(file, offset, &first) &&
+         block_is_cut_off(file, &first)))
         return true;
     /* A snapshot has holes wherever the writers passed the copy. */
     if (control->flags & TRACE_CONTROL_SNAPSHOT)

@@ -85,7 +85,7 @@ def offsets(data, pytestconfig):
     """Each byte that means anything and a few that do not; or some dozens of them."""
     each = [*range(MEANING_END), *range(MEANING_END, spec.HEADER_BYTES, 97),
             *range(spec.HEADER_BYTES, len(data))]
-    return each if pytestconfig.getoption("long") else each[3::len(each) // 25 | 1]
+    return each if pytestconfig.getoption("long") else each[-7::-(len(each) // 25 | 1)]
 
 
 @pytest.mark.parametrize("form", ["plain", "ring", "snapshot", "packed"])
