@@ -16,13 +16,14 @@ def pytest_addoption(parser):
                      help="the installed tree to test (default: stage, in the build folder)")
     parser.addoption("--long", action="store_true", help="run the long forms of the tests")
     parser.addoption("--sanitized", action="store_true",
-                     help="the command under test is built with a sanitizer")
+                     help="the product under test is built with a sanitizer")
 
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "memory: measures or caps it, which a sanitizer upsets")
     config.addinivalue_line("markers", "long: runs only with --long")
     if config.getoption("sanitized"):
+        os.environ.pop("LD_PRELOAD", None)  # It was for this process, as the extension's host.
         # An abort cannot be taken for a refusal. Leaks are the fuzzer's to find.
         os.environ.update(ASAN_OPTIONS="abort_on_error=1:detect_leaks=0", G_SLICE="always-malloc",
                           UBSAN_OPTIONS="abort_on_error=1:halt_on_error=1:print_stacktrace=1",

@@ -142,6 +142,7 @@ static bool fill(sqlite3 *database, void *data, GError **error)
     if (!rebuild(run, profile_sink(profile, run->source->hook_cost), store, error))
         return false;
     profile_finish(profile);
+    g_clear_pointer(&profile, profile_free); /* Its memory serves for the names. */
     if (!store_profile_finish(store, run->catalog, run->symbols, error) ||
         !ledger_store(ledger, database, error) ||
         (analysis->selection && !selection_check(analysis->selection, run->catalog, error)))

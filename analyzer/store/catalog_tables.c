@@ -167,7 +167,7 @@ static uint32_t load_thread(const struct loading *loading)
     thread->cpu_ns = query_integer(row, 7);
     thread->creator = id_at(loading, 8, loading->threads);
     thread->created_ns = query_integer(row, 9);
-    return thread->id;
+    return thread->process ? thread->id : 0;
 }
 
 static bool load_table(sqlite3 *database, const char *table, struct loading loading,
