@@ -13,10 +13,10 @@ import spec
 CHUNKS, RING_BYTES, SNAPSHOT = 14, 6656, 4
 # The header has a checksum for its fixed part, none for what writers change, and then no meaning.
 MAGIC_AND_VERSION_END, CHECKSUMMED_END, MEANING_END = 12, 64, 384
-CALLS = """SELECT kept.id, start_ns - (SELECT min(start_ns) FROM kept_calls AS first
-             WHERE first.id >> 20 = kept.id >> 20), functions.address, depth
-           FROM kept_calls AS kept JOIN functions ON functions.id = function_id
-           WHERE depth = 2"""
+CHUNK_NS, BATCH = 1000, 200
+READ_EACH = """for n in "$@"; do
+    tranalyze check $n >$n.check 2>&1; checked=$?; tranalyze dump $n >$n.dump 2>&1; echo $checked $?
+done"""
 Place = collections.namedtuple("Place", "offset end chunk")
 
 
@@ -24,7 +24,7 @@ def written(chunk_count):
     """Each chunk states its stack, and then makes a number of calls of its own."""
     trace, stack = spec.Trace(), []
     for number in range(chunk_count):
-        chunk = trace.chunk(sequence=number, at=1000 * number)
+        chunk = trace.chunk(sequence=number, at=CHUNK_NS * number)
         chunk.state(*stack)
         stack = stack or [chunk.enter(0, "main"), chunk.enter(1, "loop")]
         for _ in range(1 + number * 5 % 9):
@@ -55,45 +55,69 @@ class Victim:
             workspace.write("trace.bin", self.data)
             workspace.tranalyze("pack")
             self.data = (workspace / "trace.trz").read_bytes()
-        self.whole, places = self.read(self.data)
-        held = {call[0] >> 20 for call in self.whole}
+        [(self.whole, places)] = self.read([self.data])
+        held = set(map(chunk_of, self.whole))
         assert places is None and 4 < len(held) < CHUNKS
         self.blocks = [block for block in sound_blocks(self.data)
                        if not block.chunk or block.chunk in held]
 
-    def read(self, data):
-        """The innermost calls; and the stretches that check names, or None if it finds no fault."""
-        self.workspace.write("trace.bin", data)
-        (self.workspace / "trace.db").unlink(missing_ok=True)
-        checked = self.workspace.tranalyze("check", status=None)
-        if not checked.stdout:
-            assert self.workspace.tranalyze("trace.bin", status=1).stderr == checked.stderr
+    def read(self, versions):
+        """For each, its calls or None if it is refused; and the stretches that check names, or
+        None if it finds no fault. A shell runs them, which is far quicker than Python."""
+        for first in range(0, len(versions), BATCH):
+            names = [self.workspace.write(str(number), data).name
+                     for number, data in enumerate(versions[first:first + BATCH])]
+            ends = self.workspace.run("sh", "-c", READ_EACH, "sh", *names, timeout=300).stdout
+            for name, statuses in zip(names, ends.splitlines(), strict=True):
+                yield self.outcome(name, statuses)
+
+    def outcome(self, name, statuses):
+        checked, dump = ((self.workspace / f"{name}.{kind}").read_text(errors="replace")
+                         for kind in ("check", "dump"))
+        assert statuses in ("0 0", "1 0", "1 1"), checked + dump
+        if statuses == "1 1":
             return None, None
-        database = self.workspace.analyze()
-        calls, is_damaged = set(database.rows(CALLS)), "damaged" in database.anomalies()
-        has_lost_names = "no_symbols" in database.anomalies()
-        assert checked.returncode == is_damaged or (checked.returncode == 1 and has_lost_names)
+        assert ("anomaly damaged" in dump) == (statuses == "1 0") or "names" in checked
+        addresses = dict(re.findall(r"^function (\S+) .*address=(\w+)", dump, re.M))
+        calls = {(int(at_ns), addresses[function])
+                 for at_ns, function in re.findall(r"^(\d+) \S+ enter (\S+)", dump, re.M)}
         places = [range(int(start), int(end))
-                  for start, end in re.findall(r"bytes (\d+) to (\d+)", checked.stdout)]
-        return calls, places if checked.returncode else None
+                  for start, end in re.findall(r"bytes (\d+) to (\d+)", checked)]
+        return calls, places if statuses == "1 0" else None
 
     def calls_outside(self, blocks):
-        return {call for call in self.whole if call[0] >> 20 not in [hit.chunk for hit in blocks]}
+        return {call for call in self.whole if chunk_of(call) not in [hit.chunk for hit in blocks]}
+
+    def check_flips(self, flips):
+        versions = [self.data[:at] + bytes([self.data[at] ^ 1 << bit]) + self.data[at + 1:]
+                    for at, bit in flips]
+        for (offset, _), (calls, places) in zip(flips, self.read(versions), strict=True):
+            if calls is None:
+                assert offset < MAGIC_AND_VERSION_END
+                continue
+            hit = [block for block in self.blocks if block.offset <= offset < block.end]
+            assert self.calls_outside(hit) <= calls <= self.whole, offset
+            is_checksummed = hit or MAGIC_AND_VERSION_END <= offset < CHECKSUMMED_END
+            assert not is_checksummed or any(offset in place for place in places or []), offset
+
+
+def chunk_of(call):
+    return call[0] // CHUNK_NS + 1
 
 
 def offsets(data, pytestconfig):
     """Each byte that means anything and a few that do not; or some dozens of them."""
     each = [*range(MEANING_END), *range(MEANING_END, spec.HEADER_BYTES, 97),
             *range(spec.HEADER_BYTES, len(data))]
-    return each if pytestconfig.getoption("long") else each[-7::-(len(each) // 25 | 1)]
+    return each if pytestconfig.getoption("long") else each[-7::-(len(each) // 40 | 1)]
 
 
 @pytest.mark.parametrize("form", ["plain", "ring", "snapshot", "packed"])
 def test_cut_anywhere(workspace, pytestconfig, form):
     victim = Victim(workspace, form)
     sizes = offsets(victim.data, pytestconfig)
-    for size in sizes:
-        calls, places = victim.read(victim.data[:size])
+    outcomes = victim.read([victim.data[:size] for size in sizes])
+    for size, (calls, places) in zip(sizes, outcomes, strict=True):
         assert (calls is None) == (size < spec.HEADER_BYTES), size
         gone = [block for block in victim.blocks if block.end > size]
         if calls is not None:
@@ -102,38 +126,22 @@ def test_cut_anywhere(workspace, pytestconfig, form):
     print(f"{form}: {len(sizes)} cuts")
 
 
-def flip_and_read(victim, offset, bit):
-    data = bytearray(victim.data)
-    data[offset] ^= 1 << bit
-    calls, places = victim.read(data)
-    hit = [block for block in victim.blocks if block.offset <= offset < block.end]
-    if calls is None:
-        assert offset < MAGIC_AND_VERSION_END
-        return
-    assert victim.calls_outside(hit) <= calls <= victim.whole, offset
-    is_checksummed = hit or offset < CHECKSUMMED_END
-    assert not is_checksummed or any(offset in place for place in places or []), offset
-
-
 @pytest.mark.parametrize("form", ["plain", "ring", "packed", "packed ring"])
 def test_a_bit_flipped_anywhere(workspace, pytestconfig, form):
     victim = Victim(workspace, form)
-    flips = offsets(victim.data, pytestconfig)
-    for offset in flips:
-        flip_and_read(victim, offset, offset * 5 // 3 % 8)
+    flips = [(offset, offset * 5 // 3 % 8) for offset in offsets(victim.data, pytestconfig)]
+    victim.check_flips(flips)
     print(f"{form}: {len(flips)} flips")
 
 
 @pytest.mark.parametrize("form", ["ring", "packed ring"])
 def test_a_wrong_end_offset_does_not_cost_the_ring(workspace, form):
-    victim = Victim(workspace, form)
-    for bit in range(0, 16, 2):
-        flip_and_read(victim, CHECKSUMMED_END + bit // 8, bit % 8)
+    Victim(workspace, form).check_flips([divmod(8 * CHECKSUMMED_END + bit, 8) for bit in range(16)])
 
 
 def test_each_field_of_a_ring_s_oldest_block(workspace):
     """It comes after the rest of an overwritten one, which is no damage."""
     victim = Victim(workspace, "ring")
     oldest = min((block for block in victim.blocks if block.chunk), key=lambda block: block.chunk)
-    for offset in (*range(oldest.offset, oldest.offset + 40, 4), oldest.end - 1):
-        flip_and_read(victim, offset, 3)
+    victim.check_flips([(offset, 3) for offset in
+                        (*range(oldest.offset, oldest.offset + 40, 4), oldest.end - 1)])

@@ -170,6 +170,13 @@ def test_no_value_in_a_database_crashes_or_stalls_a_command(workspace, pytestcon
         ask_everything(workspace, "trace.db")
 
 
+def test_a_thread_of_no_process_is_refused(workspace):
+    commands.story(workspace)
+    (workspace / "trace.bin").unlink()
+    edit(workspace, "UPDATE threads SET process_id = 99")
+    assert "threads was altered" in ask(workspace, "replay", "trace.db").stderr
+
+
 @pytest.mark.skipif(os.geteuid() != 0, reason="needs root")
 @pytest.mark.parametrize("bait", ["link to nothing", "link to an empty file", "empty file"])
 @pytest.mark.parametrize("mode", ["linked", "preload"])

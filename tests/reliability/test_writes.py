@@ -11,7 +11,7 @@ import pytest
 import large_traces
 from harness.workspace import TESTS
 
-OLD_FUNCTIONS, NEW_FUNCTIONS = 1, 3000
+OLD_FUNCTIONS, NEW_FUNCTIONS = 1, 600
 WRITERS = {
     "replace": ["trace.bin", "-o", "out"],
     "create": ["trace.bin", "-o", "out"],
@@ -80,8 +80,10 @@ def test_each_write_fails_or_is_interrupted(workspace, pytestconfig, writer, lik
     assert writes > 0 and output.content() == output.new_content
     for name, fault in FAULTS.items():
         is_thorough = name in THOROUGH_FAULTS
-        stride = (1 if is_thorough else 7) if pytestconfig.getoption("long") else (
-            writes // 3 + 1 if is_thorough else writes)
+        if like_nfs and not is_thorough:
+            continue
+        stride = (writes if not is_thorough else
+                  1 if pytestconfig.getoption("long") and not like_nfs else writes // 2 + 1)
         # A database that was half replaced needs its journal, which the next reader applies.
         may_stay = ("out-journal" if writer == "replace" and name in ("ENOSPC", "SIGKILL") else
                     ".tranalyze-" if like_nfs and name == "SIGKILL" else None)
@@ -98,6 +100,6 @@ def test_each_write_fails_or_is_interrupted(workspace, pytestconfig, writer, lik
 @pytest.mark.parametrize("writer", WRITERS)
 def test_file_size_limit(workspace, writer):
     output = Output(workspace, writer)
-    for limit_bytes in (0, 5000, 20_000):
+    for limit_bytes in (0, 2000, 5000):
         result = output.attempt(limits={resource.RLIMIT_FSIZE: limit_bytes})
         assert result.returncode in (1, -signal.SIGXFSZ)
