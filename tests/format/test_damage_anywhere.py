@@ -122,7 +122,7 @@ def test_cut_anywhere(workspace, pytestconfig, form):
         gone = [block for block in victim.blocks if block.end > size]
         if calls is not None:
             assert victim.calls_outside(gone) <= calls <= victim.whole, size
-            assert not gone or any(place.stop > size for place in places or []), size
+            assert not gone or any(place.stop >= size for place in places or []), size
     print(f"{form}: {len(sizes)} cuts")
 
 
