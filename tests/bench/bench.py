@@ -46,6 +46,8 @@ WORKLOADS = {
                         [str(DEMO / "workload.js")]),
     "c++": Workload([HERE / "workloads/concordance.cc"], compiler="g++"),
     "threads": Workload([HERE / "workloads/threads.c"], ["-pthread"]),
+    "json": Workload([HERE / "workloads/json.cc"], [], ["150"], "g++"),
+    "thumbnails": Workload([HERE / "workloads/thumbnails.cc"], ["-pthread"], ["200"], "g++"),
     "probes": Workload([HERE / "workloads/probes.c"], [f"-I{HERE.parent.parent}/libtrace/include"]),
 }
 
