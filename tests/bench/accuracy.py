@@ -5,16 +5,13 @@ perf samples the uninstrumented program. On a busy machine, give --real-time (as
 import argparse
 import collections
 import json
-import os
 import re
 import statistics
-import subprocess
-import tempfile
-import time
 from collections.abc import Sequence
 from pathlib import Path
 
-from bench import WORKLOADS, Workload, build
+from programs import WORKLOADS, Workload, build
+from timing import Command, output_of, scratch_folder, seconds_of, use_installation
 
 LEADERS = 5
 RUNS = 5
@@ -24,20 +21,12 @@ Shares = dict[str, float]
 Frame = tuple[str, str]
 
 
-def output_of(*command: str | Path) -> str:
-    return subprocess.run(command, check=True, capture_output=True, text=True).stdout
-
-
-def seconds_of(command: Sequence[str]) -> float:
-    for name in ("trace.bin", "trace.bin.old"):
-        Path(name).unlink(missing_ok=True)
-    start = time.perf_counter()
-    subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
-    return time.perf_counter() - start
+def run_seconds(command: Sequence[str]) -> float:
+    return seconds_of(Command(command, "trace.bin"))
 
 
 def traced_shares(command: Sequence[str]) -> Shares:
-    seconds_of(command)
+    run_seconds(command)
     shares: Shares = collections.defaultdict(float)
     for row in json.loads(output_of("tranalyze", "top", "-n", "0", "--json")):
         shares[row["name"]] += row["percent"]
@@ -94,21 +83,20 @@ def print_comparison(title: str, traced: Shares, sampled: Shares) -> None:
 
 
 def measure(name: str, workload: Workload, cache: Path, launcher: list[str]) -> None:
-    traced = ["-finstrument-functions", "-Wl,--no-as-needed",
-              *output_of("pkg-config", "--libs", "tranalyze").split()]
-    plain = [*launcher, build(cache / f"{name}-plain", workload), *workload.arguments]
-    full = [*launcher, build(cache / f"{name}-linked", workload, *traced), *workload.arguments]
+    plain_program = build(cache, workload, "plain")
+    plain = [*launcher, plain_program, *workload.arguments()]
+    full = [*launcher, build(cache, workload, "linked"), *workload.arguments()]
     before = traced_shares(full)
     all_frames = traced_frames()
     flags = output_of("tranalyze", "advise", "--flags").split()
     advised = {row["name"] for row in json.loads(output_of("tranalyze", "advise", "--json"))}
-    rebuilt = [*launcher, build(Path.cwd() / name, workload, *traced, *flags),
-               *workload.arguments]
+    full_seconds = run_seconds(full)
+    rebuilt = [*launcher, build(Path.cwd(), workload, "linked", flags), *workload.arguments()]
 
-    rounds = [[seconds_of(command) for command in (plain, rebuilt)] for _ in range(TIMED_ROUNDS)]
+    rounds = [[run_seconds(command) for command in (plain, rebuilt)] for _ in range(TIMED_ROUNDS)]
     plain_seconds, rebuilt_seconds = (statistics.median(column) for column in zip(*rounds))
     print(f"\n== {name}: {1000 * plain_seconds:.0f} ms untraced; "
-          f"{seconds_of(full) / plain_seconds:.1f} times that traced, "
+          f"{full_seconds / plain_seconds:.1f} times that traced, "
           f"{rebuilt_seconds / plain_seconds:.2f} as advised")
     runs = [traced_shares(rebuilt) for _ in range(RUNS)]
     lost = [function for function, share in before.items()
@@ -120,7 +108,8 @@ def measure(name: str, workload: Workload, cache: Path, launcher: list[str]) -> 
     for run in runs:
         print("  ", ", ".join(f"{function} {run[function]:.1f}%" for function in leaders(run)))
 
-    stacks = sampled_stacks(plain, f"{name}-plain", max(1, round(SAMPLED_SECONDS / plain_seconds)))
+    stacks = sampled_stacks(plain, Path(plain_program).name,
+                            max(1, round(SAMPLED_SECONDS / plain_seconds)))
     print_comparison("every function traced", before, sampled_shares(stacks, all_frames))
     print_comparison("as advised", runs[-1], sampled_shares(stacks, traced_frames()))
 
@@ -132,12 +121,10 @@ def main() -> None:
     parser.add_argument("--workload", action="append", choices=WORKLOADS)
     parser.add_argument("--real-time", action="store_true", help="run the programs under chrt")
     options = parser.parse_args()
-    prefix, cache = options.prefix.resolve(), options.cache.resolve()
-    os.environ.update(PATH=f"{prefix}/bin:{os.environ['PATH']}",
-                      PKG_CONFIG_PATH=f"{prefix}/lib/pkgconfig")
+    use_installation(options.prefix)
+    cache = options.cache.resolve()
     cache.mkdir(exist_ok=True)
-    with tempfile.TemporaryDirectory() as folder:
-        os.chdir(folder)
+    with scratch_folder():
         for name in options.workload or ["duktape", "c++"]:
             measure(name, WORKLOADS[name], cache, ["chrt", "-f", "1"] * options.real_time)
 

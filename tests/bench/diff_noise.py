@@ -3,13 +3,12 @@
 It records one program many times, as it is and with one of its 20 functions 30% slower.
 """
 import argparse
-import os
 import random
 import subprocess
-import tempfile
 from pathlib import Path
 
-from bench import HERE, Workload, build
+from programs import HERE, Workload, build
+from timing import scratch_folder
 
 RUNS = 40
 TRIALS = 200
@@ -30,10 +29,8 @@ def main() -> None:
     tranalyze = options.prefix.resolve() / "bin/tranalyze"
     record = ["chrt", "-f", "1"] * options.real_time + [str(tranalyze), "record", "-o"]
     generator = random.Random(1)
-    with tempfile.TemporaryDirectory() as folder:
-        os.chdir(folder)
-        program = build(Path.cwd() / "stages", Workload([HERE / "workloads/stages.c"]),
-                        "-finstrument-functions")
+    with scratch_folder():
+        program = build(Path.cwd(), Workload([HERE / "workloads/stages.c"]), "hooks")
         usual, slow = ([f"{kind}{run}.bin" for run in range(RUNS)] for kind in ("usual", "slow"))
         for run in range(RUNS):
             subprocess.run([*record, usual[run], "--", program], check=True)

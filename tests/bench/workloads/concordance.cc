@@ -1,6 +1,7 @@
 /* Indexes words with the standard containers, all instrumented: many small, inlined functions. */
 #include <algorithm>
 #include <cstdio>
+#include <cstdlib>
 #include <map>
 #include <string>
 #include <vector>
@@ -26,10 +27,11 @@ static std::vector<std::string> by_frequency(const Concordance &concordance)
     return words;
 }
 
-int main()
+int main(int argc, char **argv)
 {
+    long words = argc > 1 ? strtol(argv[1], nullptr, 10) : 1;
     Concordance concordance;
-    for (int position = 0; position < 30000; position++)
+    for (int position = 0; position < words; position++)
         concordance[word_at(position)].push_back(position);
     std::puts(by_frequency(concordance).front().c_str());
     return 0;

@@ -1,17 +1,10 @@
-/* Nothing but probes, as many as loop.c makes calls. */
+/* Nothing but probes, as many as its argument. */
+#include <stdlib.h>
 #include <tranalyze/trace.h>
 
-/* The clock floor times only hooks, so under it each probe is a call. */
-__attribute__((noinline)) static void stand_in(void)
+int main(int argc, char **argv)
 {
-    __asm__ volatile("");
-}
-
-int main(void)
-{
-    for (int i = 0; i < 20000000; i++) {
-        if (!trace_probe_begin)
-            stand_in();
+    for (long left = argc > 1 ? strtol(argv[1], NULL, 10) : 0; left > 0; left--) {
         TRACE_SCOPE("parse request");
     }
     return 0;

@@ -1,14 +1,14 @@
-/* Four threads each sort their own numbers, so that chunks are written at the same time. */
+/* Threads each sort their own numbers, so that chunks are written at the same time.
+ * The arguments are how many threads, and how many numbers each has. */
 #include <pthread.h>
 #include <stdint.h>
-#include <stdio.h>
+#include <stdlib.h>
 
 enum {
-    THREADS = 4,
-    NUMBERS = 100000
+    MOST_THREADS = 64
 };
 
-static uint32_t numbers[THREADS][NUMBERS];
+static int count;
 
 static int precedes(uint32_t left, uint32_t right)
 {
@@ -35,26 +35,30 @@ static void sink(uint32_t *heap, int at, int size)
 
 static void *sort(void *argument)
 {
-    uint32_t *heap = argument;
-    for (uint32_t i = 0; i < NUMBERS; i++)
+    uint32_t *heap = calloc(count, sizeof *heap);
+    for (uint32_t i = 0; i < (uint32_t)count; i++)
         heap[i] = i * i * 2654435761U;
-    for (int at = NUMBERS / 2; at >= 0; at--)
-        sink(heap, at, NUMBERS);
-    for (int size = NUMBERS - 1; size > 0; size--) {
+    for (int at = count / 2; at >= 0; at--)
+        sink(heap, at, count);
+    for (int size = count - 1; size > 0; size--) {
         exchange(&heap[0], &heap[size]);
         sink(heap, 0, size);
     }
-    return NULL;
+    free(heap);
+    return argument;
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
-    pthread_t threads[THREADS];
-    for (int i = 0; i < THREADS; i++)
-        if (pthread_create(&threads[i], NULL, sort, numbers[i]) != 0)
+    long wanted = argc == 3 ? strtol(argv[1], NULL, 10) : 0;
+    if (wanted < 1 || wanted > MOST_THREADS)
+        return 2;
+    count = (int)strtol(argv[2], NULL, 10);
+    pthread_t threads[MOST_THREADS];
+    for (int i = 0; i < wanted; i++)
+        if (pthread_create(&threads[i], NULL, sort, NULL) != 0)
             return 1;
-    for (int i = 0; i < THREADS; i++)
+    for (int i = 0; i < wanted; i++)
         pthread_join(threads[i], NULL);
-    printf("%u\n", numbers[0][NUMBERS / 2]);
     return 0;
 }
