@@ -28,7 +28,7 @@ SECTIONS = {
     "commands": Section("Commands on a large trace", commands.measure_commands, ["json"]),
     "every-call": Section("Commands that write every call", commands.measure_every_call,
                           ["json"]),
-    "imports": Section("Imports", commands.measure_imports, ["json", "thumbnails"]),
+    "imports": Section("Imports", commands.measure_imports, ["loop", "thumbnails"]),
     "small": Section("Commands on a trace of 100 calls", commands.measure_small, ["loop"], False),
     "scaling": Section("Scaling", extremes.measure_scaling, ["loop", "json"]),
     "singles": Section("Single figures", lambda bench, _: {"": extremes.measure_singles(bench)},
