@@ -3,6 +3,7 @@
 
 #include "analyzer/calls/calls.sql.h"
 #include "analyzer/calls/constraints.h"
+#include "formats/put.h"
 
 #include <inttypes.h>
 
@@ -66,8 +67,8 @@ char *call_report_thread(const struct catalog *catalog, int64_t id)
     return g_string_free(text, FALSE);
 }
 
-struct number_text call_report_moment(const struct catalog *catalog, int64_t thread_id,
-                                      int64_t at_ns)
+char *call_report_moment_at(char *at, const struct catalog *catalog, int64_t thread_id,
+                            int64_t at_ns)
 {
     enum {
         NS_PER_US = 1000,
@@ -77,11 +78,16 @@ struct number_text call_report_moment(const struct catalog *catalog, int64_t thr
     /* The first process is asked too, so that an early child does not get a unit of its own. */
     int64_t end_ns =
         MAX(catalog_process(catalog, thread->process)->end_ns, catalog_process(catalog, 1)->end_ns);
-    struct number_text moment;
     if (end_ns < NS_PER_MS)
-        g_snprintf(moment.text, sizeof moment.text, "%" PRId64 "ns", at_ns);
-    else
-        g_snprintf(moment.text, sizeof moment.text, "%" PRId64 ".%03" PRId64 "ms",
-                   at_ns / NS_PER_MS, at_ns % NS_PER_MS / NS_PER_US);
+        return put_at(put_digits_at(at, (uint64_t)at_ns), "ns");
+    return put_at(put_thousandths_at(at, (uint64_t)at_ns / NS_PER_US), "ms");
+}
+
+struct number_text call_report_moment(const struct catalog *catalog, int64_t thread_id,
+                                      int64_t at_ns)
+{
+    struct number_text moment;
+    G_STATIC_ASSERT(sizeof moment.text >= PUT_NUMBER_BYTES);
+    *call_report_moment_at(moment.text, catalog, thread_id, at_ns) = '\0';
     return moment;
 }

@@ -19,5 +19,8 @@ char *call_report_thread(const struct catalog *catalog, int64_t id);
 /* A moment of that thread, in a form that --from takes. */
 struct number_text call_report_moment(const struct catalog *catalog, int64_t thread_id,
                                       int64_t at_ns);
+/* The same, written as put.h's numbers are. */
+char *call_report_moment_at(char *at, const struct catalog *catalog, int64_t thread_id,
+                            int64_t at_ns);
 
 #endif

@@ -40,12 +40,12 @@ struct dump {
 };
 
 static void write_event(struct dump *dump, struct dumped_thread *thread, int64_t at_ns,
-                        enum text_keyword keyword, const char *operands)
+                        enum text_keyword keyword, struct text_operands operands)
 {
     /* Any line marks the thread's start or ends its gap, if it has the right time. */
     int64_t due_ns = thread->last_ns == UNKNOWN ? thread->begin_ns : thread->resume_ns;
     if (due_ns != UNKNOWN && due_ns < at_ns)
-        text_writer_event(dump->writer, thread->thread, due_ns, TEXT_RESUME, NULL);
+        text_writer_event(dump->writer, thread->thread, due_ns, TEXT_RESUME, TEXT_NO_OPERANDS);
     text_writer_event(dump->writer, thread->thread, at_ns, keyword, operands);
     thread->last_ns = at_ns;
     thread->resume_ns = UNKNOWN;
@@ -57,11 +57,9 @@ static void write_call_event(struct dump *dump, struct dumped_thread *thread, in
     write_event(dump, thread, at_ns, keyword, text_writer_label(dump->writer, function));
 }
 
-static void write_ending(struct dump *dump, struct dumped_thread *thread)
+static void write_held_ending(struct dump *dump, struct dumped_thread *thread)
 {
     struct ending ending = thread->ending;
-    if (ending.frames == 0)
-        return;
     thread->ending.frames = 0;
     if (ending.ended == ENDED_TAILCALL) {
         write_call_event(dump, thread, ending.at_ns, TEXT_TAILLEAVE, ending.function);
@@ -70,7 +68,14 @@ static void write_ending(struct dump *dump, struct dumped_thread *thread)
     bool is_unwound = ending.ended == ENDED_UNWOUND;
     char count[24];
     g_snprintf(count, sizeof count, "%" PRIu64, is_unwound ? ending.frames : ending.height);
-    write_event(dump, thread, ending.at_ns, is_unwound ? TEXT_UNWIND : TEXT_DEPTH, count);
+    write_event(dump, thread, ending.at_ns, is_unwound ? TEXT_UNWIND : TEXT_DEPTH,
+                text_operands_of(count));
+}
+
+static inline void write_ending(struct dump *dump, struct dumped_thread *thread)
+{
+    if (G_UNLIKELY(thread->ending.frames > 0))
+        write_held_ending(dump, thread);
 }
 
 static uint32_t function_of(const struct dump *dump, const struct frame *frame)
@@ -103,8 +108,8 @@ static void enter(struct sink *sink, struct stack *stack, struct frame *frame, s
     if (frame->origin == FRAME_INHERITED) {
         write_ending(dump, thread);
         g_autofree char *operands = g_strdup_printf("%u %s", hop_of(dump, frame),
-                                                    text_writer_label(dump->writer, function));
-        write_event(dump, thread, frame->start_ns, TEXT_INHERIT, operands);
+                                                    text_writer_label(dump->writer, function).text);
+        write_event(dump, thread, frame->start_ns, TEXT_INHERIT, text_operands_of(operands));
         return;
     }
     /* From the flat hop on, the frames that it replaces have ended already. */
@@ -158,7 +163,7 @@ static void gap(struct sink *sink, struct stack *stack, int64_t start_ns, int64_
     struct dump *dump = (struct dump *)sink;
     struct dumped_thread *thread = stack->data;
     write_ending(dump, thread);
-    write_event(dump, thread, start_ns, TEXT_GAP, NULL);
+    write_event(dump, thread, start_ns, TEXT_GAP, TEXT_NO_OPERANDS);
     thread->resume_ns = start_ns + length_ns;
 }
 
@@ -170,13 +175,15 @@ static void note(struct sink *sink, struct stack *stack, const struct note *note
     text_append_value(operands,
                       note->label ? note->label : state_name((enum trace_state)note->value));
     write_ending((struct dump *)sink, stack->data);
-    write_event((struct dump *)sink, stack->data, at_ns, TEXT_NOTE + note->kind, operands->str);
+    write_event((struct dump *)sink, stack->data, at_ns, TEXT_NOTE + note->kind,
+                text_operands_of(operands->str));
 }
 
 static void write_end(struct dump *dump, struct dumped_thread *thread, enum ended ended,
                       int64_t at_ns)
 {
-    write_event(dump, thread, at_ns, TEXT_END, ended == ENDED_UNWOUND ? ended_name(ended) : NULL);
+    write_event(dump, thread, at_ns, TEXT_END,
+                ended == ENDED_UNWOUND ? text_operands_of(ended_name(ended)) : TEXT_NO_OPERANDS);
 }
 
 static void closing(struct sink *sink, struct stack *stack, enum ended ended, int64_t at_ns)
@@ -192,11 +199,11 @@ static void closing(struct sink *sink, struct stack *stack, enum ended ended, in
         write_end(dump, thread, ended, MAX(end_ns, thread->last_ns));
     } else if (has_frames) {
         if (thread->resume_ns != UNKNOWN)
-            write_event(dump, thread, thread->resume_ns, TEXT_RESUME, NULL);
+            write_event(dump, thread, thread->resume_ns, TEXT_RESUME, TEXT_NO_OPERANDS);
         thread->closed_as = ended;
         thread->closed_ns = at_ns;
     } else if (end_ns > thread->last_ns) {
-        write_event(dump, thread, end_ns, TEXT_RESUME, NULL);
+        write_event(dump, thread, end_ns, TEXT_RESUME, TEXT_NO_OPERANDS);
     }
 }
 

@@ -144,8 +144,8 @@ void fold_add(struct fold *fold, const struct call *call)
         g_array_set_size(fold->latest, depth + 1);
 
     int64_t *latest = &g_array_index(fold->latest, int64_t, depth);
-    *held(fold, fold->end) =
-        (struct held_line){folded_line_of(call), has_elder ? *latest : NO_LINE};
+    folded_line_set(line_at(fold, fold->end), call);
+    held(fold, fold->end)->elder = has_elder ? *latest : NO_LINE;
     *latest = fold->end++;
     fold->open = depth + 1;
     fold->thread_id = call->thread_id;

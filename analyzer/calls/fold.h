@@ -25,9 +25,12 @@ void fold_add(struct fold *fold, const struct call *call);
 /* Hands on what is left, and frees it. */
 void fold_finish(struct fold *fold);
 
-static inline struct folded_line folded_line_of(const struct call *call)
+/* Makes it the line of one call. In place, since copying a whole line costs as much as folding. */
+static inline void folded_line_set(struct folded_line *line, const struct call *call)
 {
-    return (struct folded_line){.call = *call, .calls = 1, .repeats = 1, .rounds = 1};
+    line->call = *call;
+    line->calls = line->repeats = line->rounds = 1;
+    line->cycle_length = line->cycle_place = 0;
 }
 
 #endif

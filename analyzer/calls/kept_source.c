@@ -54,11 +54,10 @@ static void enter(struct kept_source *kept, const struct call *call, struct even
         visit.gap_ns -= child->gap_ns;
     g_array_append_val(kept->visits, visit);
 
-    const struct place nowhere = {0};
     stamp(kept, EVENT_ENTER, call->start_ns, event);
     event->call_id = (uint64_t)call->id;
     event->site =
-        catalog_add_site(kept->source.catalog, (uint32_t)call->function_id, nowhere, nowhere)->id;
+        catalog_add_site(kept->source.catalog, (uint32_t)call->function_id, NOWHERE, NOWHERE)->id;
 }
 
 static bool next_between_roots(struct kept_source *kept, struct event *event)

@@ -21,6 +21,17 @@ static struct call *call_at(const struct listed_thread *thread, size_t place)
     return &g_array_index(thread->calls, struct call, place);
 }
 
+/* Of a new last call, which is not set. */
+static inline size_t add_place(struct listed_thread *thread)
+{
+    size_t place = thread->calls->len;
+    if (G_LIKELY(place < thread->room))
+        thread->calls->len++;
+    else
+        thread->room = g_array_set_size(thread->calls, (guint)place + 1)->len;
+    return place;
+}
+
 static bool is_open(const struct call *call)
 {
     return call->id == 0;
@@ -76,6 +87,7 @@ static void begin(struct sink *sink, struct stack *stack, int64_t at_ns G_GNUC_U
     struct listed_thread *thread = lister_thread((struct lister *)sink, stack->thread->id);
     if (thread->task >= THREAD_HELD)
         thread->calls = g_array_new(FALSE, FALSE, sizeof(struct call));
+    thread->room = 0;
     ((struct listed_frame *)stack->bottom)->place = NO_PLACE;
     stack->data = thread;
 }
@@ -98,19 +110,17 @@ ALWAYS_INLINE void enter(struct sink *sink, struct stack *stack, struct frame *e
             return;
         }
     }
-    frame->place = thread->calls->len;
-    g_array_set_size(thread->calls, thread->calls->len + 1);
+    frame->place = add_place(thread);
     struct call *call = call_at(thread, frame->place);
     call->id = 0;
     call->depth = caller - (struct listed_frame *)stack->bottom;
 }
 
-static void list_call(struct lister *lister, struct stack *stack, const struct listed_frame *frame,
-                      const struct call *call)
+/* The call is in its place already, if the thread has places. */
+ALWAYS_INLINE void list_call(struct lister *lister, struct stack *stack,
+                             const struct listed_frame *frame, const struct call *call)
 {
     struct listed_thread *thread = stack->data;
-    if (thread->task >= THREAD_HELD)
-        *call_at(thread, frame->place) = *call;
     if (thread->task == THREAD_STREAMED) {
         if (frame[-1].place == NO_PLACE)
             lister_output(lister, thread);
@@ -141,9 +151,10 @@ ALWAYS_INLINE void leave(struct sink *sink, struct stack *stack, struct frame *l
                thread->count - frame->count_before < LARGE_CALL_DESCENDANTS) {
         thread->count++;
     } else {
-        struct call call =
-            call_of_frame(lister->input->catalog, stack, left, parent, busy_ns, ended);
-        list_call(lister, stack, frame, &call);
+        struct call counted;
+        struct call *call = thread->task >= THREAD_HELD ? call_at(thread, frame->place) : &counted;
+        *call = call_of_frame(lister->input->catalog, stack, left, parent, busy_ns, ended);
+        list_call(lister, stack, frame, call);
     }
 }
 
@@ -163,8 +174,8 @@ static void note(struct sink *sink, struct stack *stack, const struct note *note
     struct listed_frame frames[2] = {*(struct listed_frame *)stack->top,
                                      {.count_before = thread->count}};
     if (thread->task >= THREAD_HELD) {
-        frames[1].place = thread->calls->len;
-        g_array_set_size(thread->calls, thread->calls->len + 1);
+        frames[1].place = add_place(thread);
+        *call_at(thread, frames[1].place) = mark;
     }
     list_call(lister, stack, &frames[1], &mark);
 }

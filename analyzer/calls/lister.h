@@ -16,6 +16,7 @@ struct listed_thread {
     enum thread_task task;
     uint64_t count; /* of its calls that have ended and are long enough */
     GArray *calls;  /* those held, or NULL */
+    size_t room;    /* the greatest length that `calls` has had */
     size_t trim_at;
 };
 

@@ -10,8 +10,7 @@ struct outline;
 struct outline *outline_new(const struct trace_input *input);
 /* A fold_output. */
 void outline_print(void *outline, const struct folded_line *line);
-void outline_free(struct outline *outline);
-typedef struct outline Outline;
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Outline, outline_free)
+/* Prints what is left, and frees it. */
+void outline_finish(struct outline *outline);
 
 #endif

@@ -34,11 +34,3 @@ void trace_input_free(struct trace_input *input)
     g_free(input->narrowing);
     g_free(input);
 }
-
-const struct function *trace_input_function(const struct trace_input *input, int64_t id)
-{
-    struct function *function = catalog_function(input->catalog, (uint32_t)id);
-    if (!function->name)
-        symbols_describe(input->symbols, function);
-    return function;
-}

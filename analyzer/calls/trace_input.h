@@ -23,6 +23,13 @@ void trace_input_free(struct trace_input *input);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TraceInput, trace_input_free)
 
 /* With its names, which a trace that is still growing may not have in the database. */
-const struct function *trace_input_function(const struct trace_input *input, int64_t id);
+static inline const struct function *trace_input_function(const struct trace_input *input,
+                                                          int64_t id)
+{
+    struct function *function = catalog_function(input->catalog, (uint32_t)id);
+    if (G_UNLIKELY(!function->name))
+        symbols_describe(input->symbols, function);
+    return function;
+}
 
 #endif

@@ -43,7 +43,8 @@ static bool take_call(void *data, const struct call *call)
     if (replay->fold) {
         fold_add(replay->fold, call);
     } else {
-        struct folded_line line = folded_line_of(call);
+        struct folded_line line;
+        folded_line_set(&line, call);
         print_line(replay, &line);
     }
     return !ferror_unlocked(stdout) && !*replay->error;
@@ -55,8 +56,8 @@ static bool print_replay(const struct report *report, const struct trace_input *
     g_autoptr(sqlite3_stmt) row = call_report_row(input, "replay row", error);
     if (!row)
         return false;
-    g_autoptr(Outline) outline = outline_new(input);
-    struct replay replay = {.input = input, .outline = outline, .row = row, .error = error};
+    struct replay replay = {
+        .input = input, .outline = outline_new(input), .row = row, .error = error};
     replay.stream = report->format == TABLE_TEXT ? NULL : table_begin(row, report->format);
     replay.fold = folds ? fold_new(print_line, &replay) : NULL;
     if (request.last && !replay.stream)
@@ -65,6 +66,7 @@ static bool print_replay(const struct report *report, const struct trace_input *
     request.data = &replay;
     listing_run(input, &request, error);
     g_clear_pointer(&replay.fold, fold_finish);
+    outline_finish(replay.outline);
     if (replay.stream)
         table_end(replay.stream, !*error);
     const struct hook_cost *cost = &input->source->hook_cost;

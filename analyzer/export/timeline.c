@@ -117,8 +117,8 @@ static void end_lane(struct timeline *timeline, struct lane *lane)
 }
 
 /* A lane begins with its first call, so that threads with none in the narrowing have none. */
-static void enter(struct sink *sink, struct stack *stack, struct frame *frame,
-                  struct frame *parent G_GNUC_UNUSED)
+ALWAYS_INLINE void enter(struct sink *sink, struct stack *stack, struct frame *frame,
+                         struct frame *parent G_GNUC_UNUSED)
 {
     struct timeline *timeline = (struct timeline *)sink;
     const struct site *site = catalog_site(timeline->input->catalog, frame->site);
@@ -138,8 +138,8 @@ static int compare_call_ids(const void *one, const void *other)
     return (first > second) - (first < second);
 }
 
-static void leave(struct sink *sink, struct stack *stack, struct frame *frame,
-                  struct frame *parent G_GNUC_UNUSED, int64_t busy_ns, enum ended ended)
+ALWAYS_INLINE void leave(struct sink *sink, struct stack *stack, struct frame *frame,
+                         struct frame *parent G_GNUC_UNUSED, int64_t busy_ns, enum ended ended)
 {
     struct timeline *timeline = (struct timeline *)sink;
     const GArray *omissions = timeline->omissions;

@@ -1,6 +1,7 @@
 /* Writes tables as pack.h describes. */
 #include "analyzer/page/pack.h"
 
+#include "formats/put.h"
 #include "formats/text.h"
 
 #include <string.h>
@@ -20,28 +21,21 @@ struct column {
     int64_t last;
 };
 
-static void put_number(GString *bytes, uint64_t number)
-{
-    for (; number >= 0x80; number >>= 7)
-        g_string_append_c(bytes, (char)(number | 0x80));
-    g_string_append_c(bytes, (char)number);
-}
-
 static void put_text(GString *bytes, const char *text)
 {
     g_autofree char *inert = text_inert(text);
-    put_number(bytes, strlen(inert));
-    g_string_append(bytes, inert);
+    put_varint(bytes, strlen(inert));
+    put(bytes, inert);
 }
 
-static void put_integer(GString *bytes, int64_t value)
+static void put_integer_cell(GString *bytes, int64_t value)
 {
     if (value >= 0) {
-        put_number(bytes, CELL_INTEGERS + (uint64_t)value);
+        put_varint(bytes, CELL_INTEGERS + (uint64_t)value);
         return;
     }
     g_autofree char *digits = g_strdup_printf("%jd", (intmax_t)value);
-    put_number(bytes, CELL_REAL);
+    put_varint(bytes, CELL_REAL);
     put_text(bytes, digits);
 }
 
@@ -50,15 +44,15 @@ static void put_cell(struct column *column, sqlite3_value *value)
     int type = sqlite3_value_type(value);
     if (column->holds_differences) {
         int64_t integer = sqlite3_value_int64(value);
-        put_integer(column->cells, (int64_t)((uint64_t)integer - (uint64_t)column->last));
+        put_integer_cell(column->cells, (int64_t)((uint64_t)integer - (uint64_t)column->last));
         column->last = integer;
     } else if (type == SQLITE_INTEGER) {
-        put_integer(column->cells, sqlite3_value_int64(value));
+        put_integer_cell(column->cells, sqlite3_value_int64(value));
     } else if (type == SQLITE_NULL) {
-        put_number(column->cells, CELL_NULL);
+        put_varint(column->cells, CELL_NULL);
     } else {
         const char *text = (const char *)sqlite3_value_text(value);
-        put_number(column->cells, type == SQLITE_FLOAT ? CELL_REAL : CELL_TEXT);
+        put_varint(column->cells, type == SQLITE_FLOAT ? CELL_REAL : CELL_TEXT);
         put_text(column->cells, text ? text : "");
     }
 }
@@ -78,12 +72,12 @@ int64_t pack_table(GString *pack, const char *name, sqlite3_stmt *rows, GError *
     }
 
     put_text(pack, name);
-    put_number(pack, (uint64_t)count);
-    put_number(pack, (uint64_t)width);
+    put_varint(pack, (uint64_t)count);
+    put_varint(pack, (uint64_t)width);
     for (int i = 0; i < width; i++)
         put_text(pack, sqlite3_column_name(rows, i));
     for (int i = 0; i < width; i++) {
-        g_string_append_len(pack, columns[i].cells->str, (gssize)columns[i].cells->len);
+        put_bytes(pack, columns[i].cells->str, columns[i].cells->len);
         g_string_free(columns[i].cells, TRUE);
     }
     return count;

@@ -29,12 +29,9 @@ struct ledger {
     struct spans spans;
 };
 
-static void *element(GArray *array, uint32_t id)
-{
-    if (id >= array->len)
-        g_array_set_size(array, id + 1);
-    return array->data + (size_t)id * g_array_get_element_size(array);
-}
+/* The array grows with zeros. */
+#define ELEMENT(array, type, id) \
+    (&g_array_index((id) < (array)->len ? (array) : g_array_set_size(array, (id) + 1), type, id))
 
 static void end_stretch(struct ledger *ledger, const struct account *account,
                         const struct stack *stack, int64_t at_ns)
@@ -51,10 +48,10 @@ static void end_stretch(struct ledger *ledger, const struct account *account,
         row_spool_add(&ledger->states,
                       (int64_t[]){stack->thread->id, stretch.start_ns, at_ns - stretch.start_ns},
                       false, state_name(account->state));
-    if (!state_is_on_cpu(account->state) && stack->top != stack->bottom)
-        *(int64_t *)element(ledger->off_cpu_ns,
-                            catalog_site(ledger->catalog, stack->top->site)->function) +=
-            stretch_busy_ns(stretch, stack, at_ns);
+    if (state_is_on_cpu(account->state) || stack->top == stack->bottom)
+        return;
+    uint32_t function = catalog_site(ledger->catalog, stack->top->site)->function;
+    *ELEMENT(ledger->off_cpu_ns, int64_t, function) += stretch_busy_ns(stretch, stack, at_ns);
 }
 
 static void change_state(struct ledger *ledger, struct account *account, const struct stack *stack,
@@ -74,7 +71,7 @@ static void note(struct sink *sink, struct stack *stack, const struct note *note
 {
     struct ledger *ledger = (struct ledger *)sink;
     uint32_t thread = stack->thread->id;
-    struct account *account = element(ledger->accounts, thread);
+    struct account *account = ELEMENT(ledger->accounts, struct account, thread);
     if (note->kind == TRACE_NOTE_STATE) {
         change_state(ledger, account, stack, (enum trace_state)note->value, at_ns);
     } else if (note->kind == TRACE_NOTE_MARK || note->kind == TRACE_NOTE_VALUE) {
@@ -95,7 +92,7 @@ static void closing(struct sink *sink, struct stack *stack, enum ended ended G_G
     struct ledger *ledger = (struct ledger *)sink;
     if (stack->thread->id >= ledger->accounts->len)
         return;
-    struct account *account = element(ledger->accounts, stack->thread->id);
+    struct account *account = ELEMENT(ledger->accounts, struct account, stack->thread->id);
     change_state(ledger, account, stack, TRACE_STATE_NONE, at_ns);
     if (account->probes)
         probe_sums_close(account->probes, stack, at_ns);
@@ -126,7 +123,7 @@ static void store_threads(struct ledger *ledger, sqlite3 *database, GError **err
     struct rows *counters = rows_begin(database, "probe_counters", error);
     struct rows *totals = rows_begin(database, "thread_state_totals", error);
     for (uint32_t id = 1; id < ledger->accounts->len; id++) {
-        const struct account *account = element(ledger->accounts, id);
+        const struct account *account = ELEMENT(ledger->accounts, struct account, id);
         if (account->probes)
             probe_sums_store(account->probes, probes, counters);
         if (account->has_states)

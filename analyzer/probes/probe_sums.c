@@ -3,6 +3,8 @@
 
 #include "analyzer/probes/stretch.h"
 
+#include <string.h>
+
 /* A name here is the catalog's, so equal ones share an address. */
 struct counter {
     const char *name;
@@ -26,7 +28,8 @@ struct probe_sums {
     struct catalog *catalog;
     struct spans *spans;
     uint32_t thread;
-    GHashTable *probes; /* by name */
+    GHashTable *probes;   /* by name */
+    struct probe *latest; /* that began; or NULL */
     /* Takes the counts made while none is open, and stands for each whose begin was missed. */
     struct probe outside;
     bool lacks_begins; /* more may be open, beneath those that are known */
@@ -67,6 +70,15 @@ static guint first_new_reading(const struct probe_sums *sums)
     return open ? open->first_reading + open->readings : 0;
 }
 
+/* NULL if none of that name has begun. */
+static struct probe *find_probe(const struct probe_sums *sums, struct probe *likely,
+                                const char *name)
+{
+    if (likely && likely->name && strcmp(likely->name, name) == 0)
+        return likely;
+    return g_hash_table_lookup(sums->probes, name);
+}
+
 static void add(struct probe_sums *sums, struct probe *probe, const char *name, uint64_t amount)
 {
     if (!probe->counters)
@@ -97,12 +109,13 @@ static void begin(struct probe_sums *sums, const struct stack *stack, const char
         g_array_set_size(sums->readings, first);
         return;
     }
-    struct probe *probe = g_hash_table_lookup(sums->probes, name);
+    struct probe *probe = find_probe(sums, sums->latest, name);
     if (!probe) {
         probe = g_new(struct probe, 1);
         *probe = (struct probe){.name = catalog_text(sums->catalog, name), .min_ns = INT64_MAX};
         g_hash_table_insert(sums->probes, (char *)probe->name, probe);
     }
+    sums->latest = probe;
     probe->open++;
     struct open_probe open = {probe, stretch_begin(stack, at_ns), first,
                               sums->readings->len - first};
@@ -177,7 +190,8 @@ static void take_missed(struct probe_sums *sums, const struct stack *stack, int6
 static void end(struct probe_sums *sums, const struct stack *stack, const char *name, int64_t at_ns)
 {
     guint first = first_new_reading(sums);
-    const struct probe *probe = g_hash_table_lookup(sums->probes, name);
+    const struct probe *probe =
+        find_probe(sums, sums->open->len ? innermost(sums)->probe : NULL, name);
     if (sums->open->len ? innermost(sums)->probe == &sums->outside : sums->lacks_begins) {
         note_anomaly(sums, ANOMALY_UNMEASURED, name,
                      "began at a time that the trace does not hold, and that interval is left out",
@@ -192,7 +206,7 @@ static void end(struct probe_sums *sums, const struct stack *stack, const char *
         note_anomaly(sums, ANOMALY_UNMATCHED_PROBE, name,
                      "was ended with no begin recorded in that thread; the end is ignored", at_ns);
     }
-    g_array_set_size(sums->readings, first_new_reading(sums));
+    sums->readings->len = first_new_reading(sums);
 }
 
 void probe_sums_take(struct probe_sums *sums, const struct stack *stack, const struct note *note,

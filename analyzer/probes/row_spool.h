@@ -1,11 +1,10 @@
-/* Rows that wait in a temporary file until the database is free, since there is no bound on how
+/* Rows that wait in a spool until the database is free, since there is no bound on how
  * many a trace holds. Each is a text among three numbers, in the order of its table's columns. */
 #ifndef ANALYZER_PROBES_ROW_SPOOL_H
 #define ANALYZER_PROBES_ROW_SPOOL_H
 
 #include "analyzer/store/query.h"
-
-#include <stdio.h>
+#include "formats/spool.h"
 
 enum {
     SPOOLED_NUMBERS = 3
@@ -13,8 +12,8 @@ enum {
 
 /* Starts as all zero. */
 struct row_spool {
-    FILE *file;
-    GError *error;
+    struct spool rows;
+    struct spool_file file;
 };
 
 /* With `last_is_null`, the last number is not stored. */

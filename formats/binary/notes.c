@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-static void emit(struct decoder *decoder, struct note note)
+static inline void emit(struct decoder *decoder, struct note note)
 {
     if (decoder->lane && decoder->lane->is_known)
         event_queue_add(decoder->queue, EVENT_NOTE, decoder->lane,

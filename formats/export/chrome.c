@@ -2,6 +2,7 @@
 #include "formats/export/export.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 /* 13 days: later on, microseconds in a double no longer tell nanoseconds apart. */
 #define EXACT_NS ((int64_t)1 << 50)
@@ -19,16 +20,10 @@ struct chrome_lane {
     bool held_touch; /* another call begins or ends at the very time that they end */
 };
 
-static void free_text(void *text)
-{
-    if (text)
-        g_string_free(text, TRUE);
-}
-
 static void start(struct export *export)
 {
     struct chrome *chrome = export->state;
-    chrome->tails = g_ptr_array_new_with_free_func(free_text);
+    chrome->tails = g_ptr_array_new_with_free_func(put_free);
     put(export->out, "{\"displayTimeUnit\":\"ns\",\"traceEvents\":[");
 }
 
@@ -104,6 +99,20 @@ static double even_double(double value)
     return value;
 }
 
+/* Writes a duration whose sum with the start, in doubles, is exactly the end. */
+static void put_exact_duration(GString *out, double start_us, double end_us)
+{
+    /* Twelve decimals nearly always do, and printf is slow. The quotient is what a reader gets. */
+    double units = rint((end_us - start_us) * 1e12);
+    char digits[G_ASCII_DTOSTR_BUF_SIZE];
+    if (units < 0x1p53 && start_us + units / 1e12 == end_us) {
+        put_integer(out, (int64_t)units);
+        put(out, "e-12");
+    } else {
+        put(out, g_ascii_dtostr(digits, sizeof digits, end_us - start_us));
+    }
+}
+
 /* DevTools adds "ts" and "dur" as doubles, and drops a call that then seems to outlast its
  * caller or to overlap the last. Where ends touch, a duration makes up for the rounding. */
 static void put_duration(GString *out, const struct slice *slice, bool touches)
@@ -112,9 +121,8 @@ static void put_duration(GString *out, const struct slice *slice, bool touches)
     if (touches && duration_ns > 0 && slice->end_ns < EXACT_NS) {
         double start_us = (double)slice->start_ns / 1000;
         double end_us = even_double((double)slice->end_ns / 1000);
-        char digits[G_ASCII_DTOSTR_BUF_SIZE];
         if (start_us + (double)duration_ns / 1000 != end_us) {
-            put(out, g_ascii_dtostr(digits, sizeof digits, end_us - start_us));
+            put_exact_duration(out, start_us, end_us);
             return;
         }
     }
@@ -155,7 +163,8 @@ static void enter(struct export *export G_GNUC_UNUSED, struct lane *lane,
         own->held_touch = true;
 }
 
-static void leave(struct export *export, struct lane *lane, const struct slice *slice)
+__attribute__((flatten)) static void leave(struct export *export, struct lane *lane,
+                                           const struct slice *slice)
 {
     struct chrome_lane *own = lane->state;
     GArray *held = own->held;

@@ -2,7 +2,7 @@
 #ifndef FORMATS_EXPORT_EXPORT_H
 #define FORMATS_EXPORT_EXPORT_H
 
-#include "formats/export/put.h"
+#include "formats/put.h"
 #include "formats/source.h"
 
 #include <zlib.h>

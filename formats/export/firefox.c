@@ -1,21 +1,28 @@
 /* The Firefox Profiler's processed profile, version 47, which the viewer upgrades as it
  * loads. Each stretch of self time is one sample, weighted by its length without gaps. */
+#include "formats/export/export.h"
 #include "formats/export/numbering.h"
-#include "formats/export/spool.h"
+#include "formats/spool.h"
 
 #include <inttypes.h>
 
 #define NONE UINT32_MAX
 
+enum {
+    GUESS_BITS = 16
+};
+
 struct firefox {
+    uint32_t stack_guesses[1 << GUESS_BITS]; /* the last of any lane that had that hash */
     struct spool_file file;
     bool has_thread;
 };
 
 struct firefox_lane {
     struct numbering stacks; /* of a prefix and a function id */
-    struct spool sample_stacks, sample_times, sample_weights;
-    int64_t samples;
+    /* Varints: the stack plus 1, the time since the last sample, and the weight. */
+    struct spool sample_stacks, sample_steps, sample_weights;
+    int64_t samples, last_sample_ns;
     /* The stretch that is under way. */
     uint32_t stack;
     int64_t since_ns, gap_before_ns;
@@ -41,14 +48,13 @@ static void put_index(GString *text, uint32_t index)
         put_integer(text, index);
 }
 
-static void add_sample(struct export *export, struct firefox_lane *own, int64_t weight_ns)
+static inline void add_sample(struct export *export, struct firefox_lane *own, int64_t weight_ns)
 {
     struct spool_file *file = &((struct firefox *)export->state)->file;
-    put_index(spool_element(&own->sample_stacks, file, export), own->stack);
-    put_milliseconds(spool_element(&own->sample_times, file, export), own->since_ns);
-    GString *weights = spool_element(&own->sample_weights, file, export);
-    put_integer(weights, weight_ns);
-    put(weights, "e-6"); /* milliseconds, in fewer bytes */
+    put_varint(spool_record(&own->sample_stacks, file), (uint32_t)(own->stack + 1));
+    put_varint(spool_record(&own->sample_steps, file), own->since_ns - own->last_sample_ns);
+    put_varint(spool_record(&own->sample_weights, file), weight_ns);
+    own->last_sample_ns = own->since_ns;
     own->samples++;
 }
 
@@ -67,7 +73,12 @@ static void enter(struct export *export, struct lane *lane, const struct functio
                   int64_t at_ns)
 {
     struct firefox_lane *own = lane->state;
-    change_stack(export, lane, numbering_pair(&own->stacks, own->stack, function->id), at_ns);
+    struct firefox *firefox = export->state;
+    uint32_t hash = numbering_hash(own->stack, function->id);
+    uint32_t *guess = &firefox->stack_guesses[hash >> (32 - GUESS_BITS)];
+    if (!numbering_is_pair(&own->stacks, *guess, own->stack, function->id))
+        *guess = numbering_pair(&own->stacks, own->stack, function->id);
+    change_stack(export, lane, *guess, at_ns);
 }
 
 static void leave(struct export *export, struct lane *lane, const struct slice *slice)
@@ -115,20 +126,39 @@ static void fill_columns(struct export *export, const char *names, size_t rows, 
         COLUMN(*name, rows, put(out, value));
 }
 
-static void write_samples(struct export *export, struct firefox_lane *own)
+/* A column, with the statement that puts the spool's next `number` into `out`. */
+#define SPOOLED_COLUMN(name, spool, statement) \
+    do { \
+        open_column(export, name); \
+        struct cursor records = {0}; \
+        for (size_t row = 0; spool_read(spool, file, &records); row++) { \
+            uint64_t number = cursor_varint(&records); \
+            GString *out = cell(export, row); \
+            statement; \
+        } \
+        put(export->out, "]"); \
+        spool_clear(spool); \
+    } while (0)
+
+/* In milliseconds, in fewer bytes than with a point. */
+static void put_weight(GString *out, uint64_t weight_ns)
 {
-    const struct spool_file *file = &((struct firefox *)export->state)->file;
+    put_end(out, put_at(put_digits_at(put_room(out, PUT_NUMBER_BYTES), weight_ns), "e-6"));
+}
+
+__attribute__((flatten)) static void write_samples(struct export *export, struct firefox_lane *own)
+{
+    struct spool_file *file = &((struct firefox *)export->state)->file;
     /* The viewer ends a sample where the next begins. */
     if (own->samples > 0)
         add_sample(export, own, 0);
     open_table(export, "samples", own->samples);
-    put(export->out, ",\"weightType\":\"tracing-ms\",\"stack\":[");
-    spool_pour(&own->sample_stacks, file, export);
-    put(export->out, "],\"time\":[");
-    spool_pour(&own->sample_times, file, export);
-    put(export->out, "],\"weight\":[");
-    spool_pour(&own->sample_weights, file, export);
-    put(export->out, "]}");
+    put(export->out, ",\"weightType\":\"tracing-ms\"");
+    uint64_t at_ns = 0;
+    SPOOLED_COLUMN("stack", &own->sample_stacks, put_index(out, (uint32_t)(number - 1)));
+    SPOOLED_COLUMN("time", &own->sample_steps, put_milliseconds(out, at_ns += number));
+    SPOOLED_COLUMN("weight", &own->sample_weights, put_weight(out, number));
+    put(export->out, "}");
 }
 
 static void write_stacks(struct export *export, const struct numbering *stacks,
@@ -186,7 +216,7 @@ static void put_payload(GString *out, const struct export_mark *mark)
         put(out, "{\"type\":\"Mark\"}");
 }
 
-static void put_end(GString *out, const struct export_mark *mark)
+static void put_mark_end(GString *out, const struct export_mark *mark)
 {
     if (mark->kind == EXPORT_POINT)
         put(out, "null");
@@ -201,7 +231,7 @@ static void write_markers(struct export *export, const struct lane *lane, struct
     COLUMN("name", rows, put_string(out, strings, lane->marks[row].label));
     COLUMN("startTime", rows, put_milliseconds(out, lane->marks[row].at_ns));
     COLUMN("data", rows, put_payload(out, &lane->marks[row]));
-    COLUMN("endTime", rows, put_end(out, &lane->marks[row]));
+    COLUMN("endTime", rows, put_mark_end(out, &lane->marks[row]));
     /* Phase 0 is an instant, and 1 an interval. */
     COLUMN("phase", rows, put_integer(out, lane->marks[row].kind != EXPORT_POINT));
     fill_columns(export, "category", rows, "0");
@@ -273,7 +303,7 @@ static void finish(struct export *export)
         "\"extra\":[{\"label\":\"About this export\"");
     COLUMN("entries", export->notes->len, put_note(out, export->notes->pdata[row]));
     put(export->out, "}]}}\n");
-    spool_file_close(&((struct firefox *)export->state)->file);
+    spool_file_close(&((struct firefox *)export->state)->file, &export->error);
 }
 
 const struct export_format firefox_format = {

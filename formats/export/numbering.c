@@ -29,7 +29,7 @@ uint32_t numbering_text(struct numbering *numbering, const char *text)
 /* GLib's own hash of a pointer ignores the first of the pair. */
 static guint hash_pair(const void *pair)
 {
-    return (guint)(GPOINTER_TO_SIZE(pair) * 0x9e3779b97f4a7c15U >> 32);
+    return numbering_hash((uint32_t)(GPOINTER_TO_SIZE(pair) >> 32), GPOINTER_TO_UINT(pair));
 }
 
 struct numbering numbering_of_pairs(void)

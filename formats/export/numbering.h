@@ -29,6 +29,19 @@ static inline uint32_t numbering_second(const struct numbering *numbering, uint3
     return (uint32_t)GPOINTER_TO_SIZE(numbering->things->pdata[number]);
 }
 
+/* These two let a caller with millions of pairs keep its own guesses, and spare the call above. */
+static inline uint32_t numbering_hash(uint32_t first, uint32_t second)
+{
+    return (uint32_t)(((uint64_t)first << 32 | second) * 0x9e3779b97f4a7c15U >> 32);
+}
+
+static inline bool numbering_is_pair(const struct numbering *numbering, uint32_t number,
+                                     uint32_t first, uint32_t second)
+{
+    return number < numbering->things->len && numbering_first(numbering, number) == first &&
+           numbering_second(numbering, number) == second;
+}
+
 void numbering_clear(struct numbering *numbering);
 typedef struct numbering Numbering;
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Numbering, numbering_clear)

@@ -70,19 +70,34 @@ struct packet {
     size_t outer, inner;
 };
 
-static struct packet open_packet(GString *out, int64_t at_ns, unsigned flags, unsigned field)
+/* Nothing is written after `at` yet. */
+struct opening {
+    struct packet packet;
+    char *at;
+};
+
+/* There is room after it for a few numbers. */
+static inline struct opening begin_packet(GString *out, int64_t at_ns, unsigned flags,
+                                          unsigned field)
 {
-    struct packet packet = {.outer = wire_open(out, TRACE_PACKET)};
-    wire_integer(out, PACKET_SEQUENCE, 1);
+    char *outer = wire_open_at(put_room(out, (size_t)8 * PUT_NUMBER_BYTES), TRACE_PACKET);
+    char *at = wire_integer_at(outer, PACKET_SEQUENCE, 1);
     if (at_ns != UNKNOWN)
-        wire_integer(out, PACKET_TIMESTAMP, at_ns);
+        at = wire_integer_at(at, PACKET_TIMESTAMP, at_ns);
     if (flags)
-        wire_integer(out, PACKET_FLAGS, flags);
-    packet.inner = wire_open(out, field);
-    return packet;
+        at = wire_integer_at(at, PACKET_FLAGS, flags);
+    at = wire_open_at(at, field);
+    return (struct opening){{(size_t)(outer - out->str), (size_t)(at - out->str)}, at};
 }
 
-static void close_packet(struct export *export, struct packet packet)
+static struct packet open_packet(GString *out, unsigned flags, unsigned field)
+{
+    struct opening opening = begin_packet(out, UNKNOWN, flags, field);
+    put_end(out, opening.at);
+    return opening.packet;
+}
+
+static inline void close_packet(struct export *export, struct packet packet)
 {
     wire_close(export->out, packet.inner);
     wire_close(export->out, packet.outer);
@@ -92,15 +107,16 @@ static void close_packet(struct export *export, struct packet packet)
 static inline struct packet open_event(GString *out, int64_t track, int64_t at_ns,
                                        enum track_event_type type)
 {
-    struct packet packet =
-        open_packet(out, at_ns, type == SLICE_BEGIN ? NEEDS_STATE : 0, PACKET_EVENT);
-    wire_integer(out, TRACK_EVENT_TYPE, type);
-    wire_integer(out, TRACK_EVENT_TRACK, track);
-    return packet;
+    struct opening opening =
+        begin_packet(out, at_ns, type == SLICE_BEGIN ? NEEDS_STATE : 0, PACKET_EVENT);
+    char *at = wire_integer_at(opening.at, TRACK_EVENT_TYPE, type);
+    put_end(out, wire_integer_at(at, TRACK_EVENT_TRACK, track));
+    return opening.packet;
 }
 
 /* With the text, or if that is NULL with the integer. */
-static void annotate(GString *out, const char *name, const char *text, int64_t integer)
+G_GNUC_NO_INLINE static void annotate(GString *out, const char *name, const char *text,
+                                      int64_t integer)
 {
     size_t annotation = wire_open(out, TRACK_EVENT_ANNOTATION);
     wire_string(out, ANNOTATION_NAME, name);
@@ -114,7 +130,7 @@ static void annotate(GString *out, const char *name, const char *text, int64_t i
 static void start(struct export *export)
 {
     *(struct perfetto *)export->state = (struct perfetto){g_ptr_array_new(), INT64_MAX};
-    struct packet packet = open_packet(export->out, UNKNOWN, STATE_CLEARED, PACKET_TRACK);
+    struct packet packet = open_packet(export->out, STATE_CLEARED, PACKET_TRACK);
     wire_integer(export->out, TRACK_UUID, NOTES_TRACK);
     wire_string(export->out, TRACK_NAME, "About this export");
     close_packet(export, packet);
@@ -125,7 +141,7 @@ static void begin(struct export *export, struct lane *lane)
     GString *out = export->out;
     if (lane->is_first_of_process) {
         g_autofree char *command = export_process_name(export, lane->thread);
-        struct packet packet = open_packet(out, UNKNOWN, 0, PACKET_TRACK);
+        struct packet packet = open_packet(out, 0, PACKET_TRACK);
         wire_integer(out, TRACK_UUID, PROCESS_TRACKS + lane->thread->process);
         size_t process = wire_open(out, TRACK_PROCESS);
         wire_integer(out, PROCESS_PID, lane->pid);
@@ -134,7 +150,7 @@ static void begin(struct export *export, struct lane *lane)
         close_packet(export, packet);
     }
     g_autofree char *name = export_thread_name(lane->thread);
-    struct packet packet = open_packet(out, UNKNOWN, 0, PACKET_TRACK);
+    struct packet packet = open_packet(out, 0, PACKET_TRACK);
     wire_integer(out, TRACK_UUID, lane->thread->id);
     size_t thread = wire_open(out, TRACK_THREAD);
     wire_integer(out, THREAD_PID, lane->pid);
@@ -144,11 +160,11 @@ static void begin(struct export *export, struct lane *lane)
     close_packet(export, packet);
 }
 
-static void intern(struct export *export, const struct function *function)
+G_GNUC_NO_INLINE static void intern(struct export *export, const struct function *function)
 {
     GString *out = export->out;
     const char *name = export_function_name(export, function);
-    struct packet packet = open_packet(out, UNKNOWN, NEEDS_STATE, PACKET_INTERNED);
+    struct packet packet = open_packet(out, NEEDS_STATE, PACKET_INTERNED);
     size_t entry = wire_open(out, INTERNED_NAME);
     wire_integer(out, NAME_ID, function->id);
     wire_string(out, NAME_TEXT, name);
@@ -164,8 +180,8 @@ static void intern(struct export *export, const struct function *function)
     close_packet(export, packet);
 }
 
-static void enter(struct export *export, struct lane *lane, const struct function *function,
-                  int64_t at_ns)
+__attribute__((flatten)) static void enter(struct export *export, struct lane *lane,
+                                           const struct function *function, int64_t at_ns)
 {
     struct perfetto *perfetto = export->state;
     void **interned = export_slot(perfetto->interned, function->id);
@@ -181,7 +197,8 @@ static void enter(struct export *export, struct lane *lane, const struct functio
     close_packet(export, packet);
 }
 
-static void leave(struct export *export, struct lane *lane, const struct slice *slice)
+__attribute__((flatten)) static void leave(struct export *export, struct lane *lane,
+                                           const struct slice *slice)
 {
     GString *out = export->out;
     struct packet packet = open_event(out, lane->thread->id, slice->end_ns, SLICE_END);
@@ -211,7 +228,7 @@ static void write_stretch(struct export *export, const struct export_mark *mark,
     GString *out = export->out;
     int64_t track = STRETCH_TRACKS(mark->kind) + mark->thread;
     if (is_first) {
-        struct packet packet = open_packet(out, UNKNOWN, 0, PACKET_TRACK);
+        struct packet packet = open_packet(out, 0, PACKET_TRACK);
         wire_integer(out, TRACK_UUID, track);
         wire_integer(out, TRACK_PARENT, mark->thread);
         wire_string(out, TRACK_NAME, mark->kind == EXPORT_PROBE ? "Probes" : "Waiting");

@@ -96,7 +96,7 @@ static void write_samples(struct export *export, struct numbering *strings)
         size_t sample = wire_open(out, PROFILE_SAMPLE);
         size_t locations = wire_open(out, SAMPLE_LOCATIONS);
         for (uint32_t at = i; at; at = paths[at].parent)
-            wire_varint(out, paths[at].function);
+            put_varint(out, paths[at].function);
         wire_close(out, locations);
         wire_integer(out, SAMPLE_VALUE, paths[i].calls);
         wire_integer(out, SAMPLE_VALUE, paths[i].self_ns);
@@ -108,18 +108,12 @@ static void write_samples(struct export *export, struct numbering *strings)
 
 static void write_mapping(GString *out, struct numbering *strings, const struct module *module)
 {
-    g_autoptr(GString) build_id = g_string_new(NULL);
-    gsize size_bytes = 0;
-    const uint8_t *bytes =
-        module->build_id ? g_bytes_get_data(module->build_id, &size_bytes) : NULL;
-    for (gsize i = 0; i < size_bytes; i++)
-        g_string_append_printf(build_id, "%02x", bytes[i]);
-
+    g_autofree char *build_id = text_hexadecimal(module->build_id);
     size_t mapping = wire_open(out, PROFILE_MAPPING);
     wire_integer(out, MAPPING_ID, module->id);
     wire_integer(out, MAPPING_LIMIT, INT64_MAX); /* addresses are those in the module's file */
     add_string(out, strings, MAPPING_FILE, module->path);
-    add_string(out, strings, MAPPING_BUILD_ID, build_id->str);
+    add_string(out, strings, MAPPING_BUILD_ID, build_id);
     wire_integer(out, MAPPING_HAS_FUNCTIONS, true);
     wire_integer(out, MAPPING_HAS_FILES, true);
     wire_integer(out, MAPPING_HAS_LINES, true);

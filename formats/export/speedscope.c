@@ -1,51 +1,36 @@
 /* speedscope's file: an evented profile for each thread. The viewer sums the times
  * between events, so each thread's clock stands still during its gaps. */
 #include "config.h"
-#include "formats/export/spool.h"
+#include "formats/export/export.h"
+#include "formats/spool.h"
 
 #include <inttypes.h>
 
-/* One lane at a time writes straight to the output, and the others wait for its end. */
+/* Lanes interleave, so each one's events wait for its end. */
 struct speedscope {
-    const struct lane *writer;
-    GArray *waiting; /* struct spool: whole profiles */
     struct spool_file file;
     GPtrArray *frames;        /* functions */
     GPtrArray *frame_numbers; /* by function id: its index in `frames`, plus 1 */
-    bool has_profile;
+    uint32_t profiles;
+    uint32_t first_thread, first_profile; /* the viewer opens that of the lowest thread */
 };
 
 struct speedscope_lane {
-    struct spool profile;
-    bool has_event;
-    int64_t first_ns, last_ns;
+    /* Varints: twice the frame, plus 1 if it closes; and the time since the last event. */
+    struct spool events;
+    int64_t last_ns;
 };
 
 static void start(struct export *export)
 {
     struct speedscope *speedscope = export->state;
-    speedscope->waiting = g_array_new(FALSE, FALSE, sizeof(struct spool));
     speedscope->frames = g_ptr_array_new();
     speedscope->frame_numbers = g_ptr_array_new();
     put(export->out, "{\"$schema\":\"https://www.speedscope.app/file-format-schema.json\","
                      "\"exporter\":\"" PACKAGE_STRING "\",\"profiles\":[");
 }
 
-/* Where the profile's next event goes. The comma before it is there. */
-static inline GString *next_element(struct export *export, struct lane *lane)
-{
-    struct speedscope *speedscope = export->state;
-    struct speedscope_lane *own = lane->state;
-    if (speedscope->writer != lane)
-        return spool_element(&own->profile, &speedscope->file, export);
-    export_drain(export);
-    if (speedscope->has_profile)
-        put(export->out, ",");
-    speedscope->has_profile = true;
-    return export->out;
-}
-
-static inline void add_event(struct export *export, struct lane *lane, const char *head,
+static inline void add_event(struct export *export, struct lane *lane, bool closes,
                              const struct function *function, int64_t at_ns)
 {
     struct speedscope *speedscope = export->state;
@@ -55,69 +40,78 @@ static inline void add_event(struct export *export, struct lane *lane, const cha
         g_ptr_array_add(speedscope->frames, (void *)function);
         *number = GUINT_TO_POINTER(speedscope->frames->len);
     }
+    GString *record = spool_record(&own->events, &speedscope->file);
+    put_varint(record, 2 * (GPOINTER_TO_SIZE(*number) - 1) + closes);
+    put_varint(record, at_ns - lane->gap_ns - own->last_ns);
     own->last_ns = at_ns - lane->gap_ns;
-    if (G_UNLIKELY(!own->has_event && !speedscope->writer))
-        speedscope->writer = lane;
-    GString *text = next_element(export, lane);
-    if (G_UNLIKELY(!own->has_event)) {
-        own->has_event = true;
-        own->first_ns = own->last_ns;
-        put(text, "\n{\"events\":[");
-    }
-    put(text, head);
-    put_integer(text, GPOINTER_TO_UINT(*number) - 1);
-    put(text, ",\"at\":");
-    put_integer(text, own->last_ns);
-    put(text, "}");
 }
 
 static void enter(struct export *export, struct lane *lane, const struct function *function,
                   int64_t at_ns)
 {
-    add_event(export, lane, "{\"type\":\"O\",\"frame\":", function, at_ns);
+    add_event(export, lane, false, function, at_ns);
 }
 
 static void leave(struct export *export, struct lane *lane, const struct slice *slice)
 {
-    add_event(export, lane, "{\"type\":\"C\",\"frame\":", slice->function, slice->end_ns);
+    add_event(export, lane, true, slice->function, slice->end_ns);
+}
+
+/* Returns the time of the first. */
+__attribute__((flatten)) static int64_t write_events(struct export *export, struct spool *events)
+{
+    struct speedscope *speedscope = export->state;
+    int64_t first_ns = UNKNOWN;
+    uint64_t at_ns = 0;
+    for (struct cursor records = {0}; spool_read(events, &speedscope->file, &records);) {
+        uint64_t event = cursor_varint(&records);
+        at_ns += cursor_varint(&records);
+        char *at = put_room(export->out, (size_t)3 * PUT_NUMBER_BYTES);
+        if (G_UNLIKELY(first_ns == UNKNOWN))
+            first_ns = (int64_t)at_ns;
+        else
+            at = put_at(at, ",");
+        at = put_at(at, "{\"type\":\"");
+        *at++ = "OC"[event % 2];
+        at = put_digits_at(put_at(at, "\",\"frame\":"), event / 2);
+        at = put_digits_at(put_at(at, ",\"at\":"), at_ns);
+        put_end(export->out, put_at(at, "}"));
+        export_drain(export);
+    }
+    return first_ns;
 }
 
 static void end(struct export *export, struct lane *lane)
 {
     struct speedscope *speedscope = export->state;
     struct speedscope_lane *own = lane->state;
-    if (!own->has_event)
+    if (!own->events.bytes)
         return;
+    if (speedscope->profiles == 0 || lane->thread->id < speedscope->first_thread) {
+        speedscope->first_thread = lane->thread->id;
+        speedscope->first_profile = speedscope->profiles;
+    }
+    put(export->out, speedscope->profiles++ ? ",\n{\"events\":[" : "\n{\"events\":[");
+    int64_t first_ns = write_events(export, &own->events);
+    spool_clear(&own->events);
+
     g_autofree char *thread = export_thread_name(lane->thread);
     g_autofree char *process = export_process_name(export, lane->thread);
     g_autofree char *name = g_strdup_printf("%s [%" PRId64 "] of %s", thread, lane->tid, process);
-    GString *text = speedscope->writer == lane ? export->out : own->profile.text;
-    put(text, "],\"name\":");
-    put_json(text, name);
-    g_string_append_printf(text,
+    put(export->out, "],\"name\":");
+    put_json(export->out, name);
+    g_string_append_printf(export->out,
                            ",\"type\":\"evented\",\"unit\":\"nanoseconds\",\"startValue\":%" PRId64
                            ",\"endValue\":%" PRId64 "}",
-                           own->first_ns, own->last_ns);
-    if (speedscope->writer == lane) {
-        speedscope->writer = NULL;
-    } else {
-        spool_park(&own->profile, &speedscope->file, export);
-        g_array_append_val(speedscope->waiting, own->profile);
-    }
-    if (speedscope->writer)
-        return;
-    for (guint i = 0; i < speedscope->waiting->len; i++) {
-        put(export->out, ",");
-        spool_pour(&g_array_index(speedscope->waiting, struct spool, i), &speedscope->file, export);
-    }
-    g_array_set_size(speedscope->waiting, 0);
+                           first_ns, own->last_ns);
 }
 
 static void finish(struct export *export)
 {
     struct speedscope *speedscope = export->state;
     GString *out = export->out;
-    put(out, "],\n\"shared\":{\"frames\":[");
+    g_string_append_printf(out, "],\n\"activeProfileIndex\":%u,\"shared\":{\"frames\":[",
+                           speedscope->first_profile);
     for (guint i = 0; i < speedscope->frames->len; i++) {
         const struct function *function = speedscope->frames->pdata[i];
         put(out, i ? ",\n{\"name\":" : "\n{\"name\":");
@@ -138,10 +132,9 @@ static void finish(struct export *export)
     put(out, "]},\n\"name\":");
     put_json(out, name->str);
     put(out, "}\n");
-    g_array_unref(speedscope->waiting);
     g_ptr_array_unref(speedscope->frames);
     g_ptr_array_unref(speedscope->frame_numbers);
-    spool_file_close(&speedscope->file);
+    spool_file_close(&speedscope->file, &export->error);
 }
 
 const struct export_format speedscope_format = {

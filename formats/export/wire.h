@@ -2,52 +2,45 @@
 #ifndef FORMATS_EXPORT_WIRE_H
 #define FORMATS_EXPORT_WIRE_H
 
-#include "formats/export/put.h"
+#include "formats/put.h"
 #include "formats/text.h"
 
 enum {
     WIRE_VARINT = 0,
     WIRE_DELIMITED = 2,
-    WIRE_VARINT_BYTES = 10, /* at most */
 };
 
-static inline size_t wire_encode(char *bytes, uint64_t value)
+static inline char *wire_integer_at(char *at, unsigned field, int64_t value)
 {
-    size_t count = 0;
-    for (; value >= 0x80; value >>= 7)
-        bytes[count++] = (char)(value | 0x80);
-    bytes[count++] = (char)value;
-    return count;
-}
-
-/* With no field's number, as in a packed list. */
-static inline void wire_varint(GString *bytes, uint64_t value)
-{
-    size_t count = wire_encode(put_room(bytes, WIRE_VARINT_BYTES), value);
-    bytes->len += count;
+    return put_varint_at(put_varint_at(at, field << 3 | WIRE_VARINT), (uint64_t)value);
 }
 
 static inline void wire_integer(GString *bytes, unsigned field, int64_t value)
 {
-    wire_varint(bytes, field << 3 | WIRE_VARINT);
-    wire_varint(bytes, (uint64_t)value);
+    put_end(bytes, wire_integer_at(put_room(bytes, PUT_NUMBER_BYTES), field, value));
+}
+
+/* Leaves one byte for the length, before the place that it returns. */
+static inline char *wire_open_at(char *at, unsigned field)
+{
+    return put_varint_at(at, field << 3 | WIRE_DELIMITED) + 1;
 }
 
 /* Begins a message or a packed list. Its bytes must stay in `bytes` until wire_close. */
 static inline size_t wire_open(GString *bytes, unsigned field)
 {
-    wire_varint(bytes, field << 3 | WIRE_DELIMITED);
-    wire_varint(bytes, 0);
+    put_end(bytes, wire_open_at(put_room(bytes, PUT_NUMBER_BYTES), field));
     return bytes->len;
 }
 
 static inline void wire_close(GString *bytes, size_t start)
 {
-    char length[WIRE_VARINT_BYTES];
-    size_t count = wire_encode(length, bytes->len - start);
+    size_t size_bytes = bytes->len - start;
+    char length[PUT_NUMBER_BYTES];
+    gssize count = put_varint_at(length, size_bytes) - length;
     bytes->str[start - 1] = length[0];
-    if (count > 1)
-        g_string_insert_len(bytes, (gssize)start, length + 1, (gssize)count - 1);
+    if (G_UNLIKELY(count > 1))
+        g_string_insert_len(bytes, (gssize)start, length + 1, count - 1);
 }
 
 /* Readers refuse a string that is not UTF-8, so such bytes read as \xNN. */

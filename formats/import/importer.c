@@ -105,24 +105,6 @@ void *importer_add_thread(struct importer *importer, const struct process *proce
     return thread;
 }
 
-/* UNKNOWN is below every time, so the end needs no test for it. */
-static void widen(int64_t *start_ns, int64_t *end_ns, int64_t at_ns)
-{
-    if (*start_ns == UNKNOWN || at_ns < *start_ns)
-        *start_ns = at_ns;
-    *end_ns = MAX(*end_ns, at_ns);
-}
-
-void importer_stamp(struct importer *importer, struct imported_thread *thread, int64_t at_ns,
-                    struct event *event)
-{
-    struct process *process = catalog_process(importer->source.catalog, thread->thread->process);
-    widen(&thread->thread->start_ns, &thread->thread->end_ns, at_ns);
-    widen(&process->start_ns, &process->end_ns, at_ns);
-    thread->last_ns = at_ns;
-    *event = (struct event){.thread = thread->thread->id, .at_ns = at_ns};
-}
-
 bool importer_end_next_thread(struct importer *importer, struct event *event)
 {
     while (importer->next_to_end < importer->threads->len) {
@@ -142,6 +124,5 @@ bool importer_end_next_thread(struct importer *importer, struct event *event)
 
 const struct site *importer_site(struct importer *importer, const struct function *function)
 {
-    const struct place nowhere = {0};
-    return catalog_add_site(importer->source.catalog, function->id, nowhere, nowhere);
+    return catalog_add_site(importer->source.catalog, function->id, NOWHERE, NOWHERE);
 }

@@ -48,9 +48,29 @@ struct process *importer_process(struct importer *importer, uint32_t number);
 void *importer_add_thread(struct importer *importer, const struct process *process,
                           size_t size_bytes);
 
-/* Begins an event of that thread. */
-void importer_stamp(struct importer *importer, struct imported_thread *thread, int64_t at_ns,
-                    struct event *event);
+/* UNKNOWN is below every time, so the end needs no test for it. */
+static inline void importer_widen(int64_t *start_ns, int64_t *end_ns, int64_t at_ns)
+{
+    if (*start_ns == UNKNOWN || at_ns < *start_ns)
+        *start_ns = at_ns;
+    *end_ns = MAX(*end_ns, at_ns);
+}
+
+/* Begins an event of that thread. The caller sets its kind, and what else that kind has:
+ * clearing all of an event would cost a tenth of an import. */
+static inline void importer_stamp(struct importer *importer, struct imported_thread *thread,
+                                  int64_t at_ns, struct event *event)
+{
+    struct process *process = catalog_process(importer->source.catalog, thread->thread->process);
+    importer_widen(&thread->thread->start_ns, &thread->thread->end_ns, at_ns);
+    importer_widen(&process->start_ns, &process->end_ns, at_ns);
+    thread->last_ns = at_ns;
+    event->thread = thread->thread->id;
+    event->at_ns = at_ns;
+    event->site = event->function = 0;
+    event->ended = ENDED_RETURN;
+}
+
 /* After the last record, gives the EVENT_END of one more thread; false when all have theirs. */
 bool importer_end_next_thread(struct importer *importer, struct event *event);
 

@@ -11,9 +11,9 @@
 
 struct method {
     uint64_t id;
-    const struct site *site;
-    GBytes *name;         /* as the log last spelled it */
-    uint64_t open_frames; /* in all threads; spares the search for one that is not open */
+    const struct site *site; /* NULL until it is named */
+    GString *name;           /* as the log last spelled it */
+    uint64_t open_frames;    /* in all threads; spares the search for one that is not open */
 };
 
 struct open_method {
@@ -32,6 +32,7 @@ struct log_reader {
     enum mmprofiler_layout layout;
     double origin_seconds;
     GHashTable *methods, *threads; /* by the log's ids */
+    struct log_thread *latest_thread;
     uint64_t records;
     int64_t last_ns;
     bool is_finished;
@@ -42,7 +43,7 @@ struct log_reader {
 static void free_method(gpointer data)
 {
     struct method *method = data;
-    g_bytes_unref(method->name);
+    g_string_free(method->name, TRUE);
     g_free(method);
 }
 
@@ -73,27 +74,17 @@ static bool take_record(struct log_reader *reader, struct mmprofiler_record *rec
     return true;
 }
 
-static bool is_spelled(GBytes *name, const struct mmprofiler_record *record)
+static bool is_spelled(const GString *name, const struct mmprofiler_record *record)
 {
-    return name && g_bytes_get_size(name) == record->name_bytes &&
-           (record->name_bytes == 0 ||
-            memcmp(g_bytes_get_data(name, NULL), record->name, record->name_bytes) == 0);
+    return name->len == record->name_bytes &&
+           (record->name_bytes == 0 || memcmp(name->str, record->name, record->name_bytes) == 0);
 }
 
-/* An id may come to stand for another method, once the first one's code is unloaded. */
-static struct method *find_method(struct log_reader *reader, const struct mmprofiler_record *record)
+static void name_method(struct log_reader *reader, struct method *method,
+                        const struct mmprofiler_record *record)
 {
-    struct method *method = g_hash_table_lookup(reader->methods, &record->method);
-    if (method && (record->type != MMPROFILER_ENTER || is_spelled(method->name, record)))
-        return method;
-    if (!method) {
-        method = g_new0(struct method, 1);
-        method->id = record->method;
-        g_hash_table_insert(reader->methods, &method->id, method);
-    }
-    g_bytes_unref(method->name);
-    method->name = g_bytes_new(record->name, record->name_bytes);
-
+    g_string_append_len(g_string_truncate(method->name, 0), record->name,
+                        (gssize)record->name_bytes);
     g_autofree char *name = mmprofiler_name(reader->layout, record);
     if (!name)
         name = g_strdup_printf("method_0x%" PRIx64, record->method);
@@ -101,12 +92,14 @@ static struct method *find_method(struct log_reader *reader, const struct mmprof
         catalog_add_labelled_function(reader->importer.source.catalog, name);
     function->name = function->signature = function->label;
     method->site = importer_site(&reader->importer, function);
-    return method;
 }
 
 static struct log_thread *find_thread(struct log_reader *reader, uint32_t tid)
 {
-    struct log_thread *thread = g_hash_table_lookup(reader->threads, GUINT_TO_POINTER(tid));
+    struct log_thread *thread = reader->latest_thread;
+    if (thread && thread->imported.thread->tid == tid)
+        return thread;
+    thread = g_hash_table_lookup(reader->threads, GUINT_TO_POINTER(tid));
     if (!thread) {
         thread = importer_add_thread(&reader->importer, importer_process(&reader->importer, 0),
                                      sizeof *thread);
@@ -114,6 +107,7 @@ static struct log_thread *find_thread(struct log_reader *reader, uint32_t tid)
         thread->stack = g_array_new(FALSE, FALSE, sizeof(struct open_method));
         g_hash_table_insert(reader->threads, GUINT_TO_POINTER(tid), thread);
     }
+    reader->latest_thread = thread;
     return thread;
 }
 
@@ -122,11 +116,25 @@ static struct open_method *top_of(const struct log_thread *thread)
     return &g_array_index(thread->stack, struct open_method, thread->stack->len - 1);
 }
 
+static struct method *find_method(struct log_reader *reader, const struct log_thread *thread,
+                                  uint64_t id)
+{
+    if (thread->stack->len > 0 && top_of(thread)->method->id == id)
+        return top_of(thread)->method;
+    struct method *method = g_hash_table_lookup(reader->methods, &id);
+    if (!method) {
+        method = g_new(struct method, 1);
+        *method = (struct method){.id = id, .name = g_string_new(NULL)};
+        g_hash_table_insert(reader->methods, &method->id, method);
+    }
+    return method;
+}
+
 static void pop(struct log_thread *thread, guint count)
 {
     for (; count > 0 && thread->stack->len > 0; count--) {
         top_of(thread)->method->open_frames--;
-        g_array_set_size(thread->stack, thread->stack->len - 1);
+        thread->stack->len--;
     }
 }
 
@@ -158,15 +166,27 @@ static bool find_frame(const struct log_thread *thread, const struct method *met
     return false;
 }
 
-static void read_exit(struct log_reader *reader, struct log_thread *thread,
-                      const struct method *method, struct event *event)
+/* Takes a leave or a tail call off the stack. False if it has no frame. */
+static bool leave(struct log_thread *thread, const struct method *method, bool is_tail_call,
+                  guint *above)
 {
     if (thread->hands_over)
         pop_chain(thread);
     thread->hands_over = false;
+    if (!find_frame(thread, method, above))
+        return false;
+    pop(thread, *above);
+    thread->hands_over = is_tail_call;
+    if (!is_tail_call)
+        pop_chain(thread);
+    return true;
+}
 
+static void read_exit(struct log_reader *reader, struct log_thread *thread,
+                      const struct method *method, struct event *event)
+{
     guint above = 0;
-    if (!find_frame(thread, method, &above)) {
+    if (!leave(thread, method, event->kind == EVENT_TAIL_CALL, &above)) {
         if (thread->stack->len > 0) {
             catalog_note(reader->importer.source.catalog, ANOMALY_UNDERFLOW, event->thread, 1,
                          event->at_ns, "a leave matched none of the open frames, which stayed");
@@ -174,10 +194,6 @@ static void read_exit(struct log_reader *reader, struct log_thread *thread,
         }
         return;
     }
-    pop(thread, above);
-    thread->hands_over = event->kind == EVENT_TAIL_CALL;
-    if (!thread->hands_over)
-        pop_chain(thread);
     if (above > 0) {
         reader->queued = *event;
         reader->has_queued = true;
@@ -201,7 +217,10 @@ static void read_record(struct log_reader *reader, const struct mmprofiler_recor
                         struct event *event)
 {
     struct log_thread *thread = find_thread(reader, record->thread);
-    struct method *method = find_method(reader, record);
+    struct method *method = find_method(reader, thread, record->method);
+    /* An id may come to stand for another method, once the first one's code is unloaded. */
+    if (!method->site || (record->type == MMPROFILER_ENTER && !is_spelled(method->name, record)))
+        name_method(reader, method, record);
     reader->last_ns = time_of(reader, thread, record->seconds);
     importer_stamp(&reader->importer, &thread->imported, reader->last_ns, event);
     event->site = method->site->id;
@@ -267,18 +286,32 @@ static void close_reader(struct source *source)
     g_free(reader);
 }
 
-/* Only an enter has the name, and a method's leave may come before its first enter. */
+static void survey_record(struct log_reader *reader, const struct mmprofiler_record *record)
+{
+    struct log_thread *thread = find_thread(reader, record->thread);
+    struct method *method = find_method(reader, thread, record->method);
+    guint above = 0;
+    if (record->type == MMPROFILER_ENTER) {
+        if (!method->site)
+            name_method(reader, method, record);
+        push(thread, method);
+    } else if (!leave(thread, method, record->type == MMPROFILER_TAIL_CALL, &above)) {
+        reader->importer.source.may_underflow |= thread->stack->len == 0;
+    }
+}
+
+/* Only an enter has the name, and a method's leave may come before its first enter. This reading
+ * also spares the machine one of its own, if it finds no underflow. */
 static bool survey(struct log_reader *reader, GError **error)
 {
     struct mmprofiler_record record;
     enum mmprofiler_status status = MMPROFILER_WHOLE;
     GError *problem = NULL;
     double earliest_seconds = INFINITY;
+    reader->importer.source.may_underflow = false;
     while (take_record(reader, &record, &status, &problem)) {
         earliest_seconds = MIN(earliest_seconds, record.seconds);
-        if (record.type == MMPROFILER_ENTER &&
-            !g_hash_table_contains(reader->methods, &record.method))
-            find_method(reader, &record);
+        survey_record(reader, &record);
     }
     if (earliest_seconds * 1e9 > (double)SOURCE_MAX_NS)
         reader->origin_seconds = earliest_seconds;

@@ -5,6 +5,8 @@
 
 #include <inttypes.h>
 #include <string.h>
+
+#define XXH_INLINE_ALL
 #include <xxhash.h>
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
@@ -33,7 +35,7 @@ bool text_reader_reject(const struct text_reader *reader, GError **error, const 
 }
 
 /* Leaves *line NULL at the end of the file. */
-static bool take_line(struct text_reader *reader, char **line, GError **error)
+static inline bool take_line(struct text_reader *reader, char **line, GError **error)
 {
     struct importer *input = &reader->importer;
     *line = NULL;
@@ -57,6 +59,7 @@ static bool take_line(struct text_reader *reader, char **line, GError **error)
     while (end > start && (text_is_blank(end[-1]) || end[-1] == '\r'))
         end--;
     *end = '\0';
+    reader->line_stop = end;
     /* On any line, since files that each begin with one may have been joined. */
     if (*start == BYTE_ORDER_MARK[0] && g_str_has_prefix(start, BYTE_ORDER_MARK))
         start += strlen(BYTE_ORDER_MARK);
@@ -69,18 +72,28 @@ static bool is_ignored(const char *line)
     return *line == '\0' || *line == '#';
 }
 
-/* The C library's parsers take signs and blanks, and are several times slower. */
-static bool parse_number(const char *word, uint64_t *number)
+/* Returns where the digits end, or the digit that would overflow. The C library's parsers take
+ * signs and blanks, and are several times slower. */
+static inline const char *parse_digits(const char *at, uint64_t *number)
 {
     uint64_t value = 0;
-    const char *at = word;
-    for (; *at >= '0' && *at <= '9'; at++) {
-        if (__builtin_mul_overflow(value, 10, &value) ||
-            __builtin_add_overflow(value, (uint64_t)(*at - '0'), &value))
-            return false;
+    for (unsigned digit; (digit = (unsigned)(*at - '0')) <= 9; at++) {
+        if (G_UNLIKELY(value >= UINT64_MAX / 10) && value > (UINT64_MAX - digit) / 10)
+            break;
+        value = value * 10 + digit;
     }
     *number = value;
-    return *at == '\0' && at != word;
+    return at;
+}
+
+static bool parse_number(const char *word, uint64_t *number)
+{
+    return *parse_digits(word, number) == '\0' && *word != '\0';
+}
+
+static bool is_within_span(const struct text_reader *reader, uint64_t time_ns)
+{
+    return time_ns >= reader->origin_ns && time_ns - reader->origin_ns <= (uint64_t)SOURCE_MAX_NS;
 }
 
 bool text_reader_time(const struct text_reader *reader, const char *word, int64_t *at_ns,
@@ -90,10 +103,34 @@ bool text_reader_time(const struct text_reader *reader, const char *word, int64_
     if (!parse_number(word, &time_ns))
         return text_reader_reject(reader, error, word,
                                   "is not a time in whole nanoseconds; " TEXT_LINE_FORM);
-    if (time_ns < reader->origin_ns || time_ns - reader->origin_ns > (uint64_t)SOURCE_MAX_NS)
+    if (!is_within_span(reader, time_ns))
         return text_reader_reject(reader, error, word,
                                   "is not within the 9 years that a trace can span");
     *at_ns = (int64_t)(time_ns - reader->origin_ns);
+    return true;
+}
+
+/* The three that take a line's first words look at each byte once if the word is the usual one. */
+static bool take_time(const struct text_reader *reader, char **rest, int64_t *at_ns, GError **error)
+{
+    uint64_t time_ns = 0;
+    char *end = *rest + (parse_digits(*rest, &time_ns) - *rest);
+    if (G_UNLIKELY(!text_is_blank(*end) || !is_within_span(reader, time_ns)))
+        return text_reader_time(reader, text_take_word(rest), at_ns, error);
+    *at_ns = (int64_t)(time_ns - reader->origin_ns);
+    *rest = text_skip_blanks(end);
+    return true;
+}
+
+/* Only if the next word is that one, and more follows. */
+static inline bool skip_word(char **rest, const char *word)
+{
+    char *at = *rest;
+    for (; *word && *word == *at; word++)
+        at++;
+    if (*word || !text_is_blank(*at))
+        return false;
+    *rest = text_skip_blanks(at);
     return true;
 }
 
@@ -115,13 +152,14 @@ struct text_thread *text_reader_add_thread(struct text_reader *reader, const cha
     return added;
 }
 
-static struct imported_thread *find_thread(struct text_reader *reader, const char *word)
+static struct text_thread *take_thread(struct text_reader *reader, char **rest)
 {
-    if (!reader->latest_thread || strcmp(reader->latest_thread->word, word) != 0) {
+    if (!reader->latest_thread || !skip_word(rest, reader->latest_thread->word)) {
+        const char *word = text_take_word(rest);
         struct text_thread *known = g_hash_table_lookup(reader->threads, word);
         reader->latest_thread = known ? known : text_reader_add_thread(reader, word, 0);
     }
-    return &reader->latest_thread->imported;
+    return reader->latest_thread;
 }
 
 struct text_label *text_reader_add_label(struct text_reader *reader, const char *text,
@@ -131,9 +169,26 @@ struct text_label *text_reader_add_label(struct text_reader *reader, const char 
     struct text_label *label = g_malloc(sizeof *label + size_bytes);
     label->site = importer_site(&reader->importer, function);
     label->first_line = reader->line_number;
+    label->size_bytes = size_bytes - 1;
     memcpy(label->text, text, size_bytes);
     g_hash_table_insert(reader->labels, label->text, label);
     return label;
+}
+
+/* `name` runs to the end of the line. */
+static const struct text_label *find_label(struct text_reader *reader, const char *name)
+{
+    size_t size_bytes = (size_t)(reader->line_stop - name);
+    const struct text_label **label =
+        &reader->recent_labels[XXH3_64bits(name, size_bytes) % TEXT_RECENT_LABELS];
+    if (*label && (*label)->size_bytes == size_bytes &&
+        memcmp((*label)->text, name, size_bytes) == 0)
+        return *label;
+    *label = g_hash_table_lookup(reader->labels, name);
+    if (!*label)
+        *label = text_reader_add_label(
+            reader, name, catalog_add_labelled_function(reader->importer.source.catalog, name));
+    return *label;
 }
 
 static bool read_name(struct text_reader *reader, const char *name, struct event *event,
@@ -141,10 +196,7 @@ static bool read_name(struct text_reader *reader, const char *name, struct event
 {
     if (*name == '\0')
         return text_reader_fail(reader, error, "the function's name is missing; " TEXT_LINE_FORM);
-    const struct text_label *label = g_hash_table_lookup(reader->labels, name);
-    if (!label)
-        label = text_reader_add_label(
-            reader, name, catalog_add_labelled_function(reader->importer.source.catalog, name));
+    const struct text_label *label = find_label(reader, name);
     event->site = label->site->id;
     event->function = label->site->function;
     event->call_id = reader->line_number;
@@ -227,34 +279,33 @@ static bool read_operands(struct text_reader *reader, enum text_keyword keyword,
     }
 }
 
-static enum text_keyword find_keyword(const char *word)
+static bool take_keyword(const struct text_reader *reader, char **rest, enum text_keyword *keyword,
+                         GError **error)
 {
-    /* Nearly always, and the C library's comparison is the faster by far. */
-    enum text_keyword keyword = *word == 'e' ? TEXT_ENTER : TEXT_LEAVE;
-    if (strcmp(word, text_keywords[keyword]) == 0)
-        return keyword;
-    keyword = 0;
-    while (keyword < TEXT_KEYWORD_COUNT && g_ascii_strcasecmp(word, text_keywords[keyword]) != 0)
-        keyword++;
-    return keyword;
+    *keyword = **rest == 'e' ? TEXT_ENTER : TEXT_LEAVE;
+    if (G_LIKELY(skip_word(rest, text_keywords[*keyword])))
+        return true;
+    const char *word = text_take_word(rest);
+    if (*word == '\0')
+        return text_reader_fail(reader, error, "it has too few fields; " TEXT_LINE_FORM);
+    for (*keyword = 0; *keyword < TEXT_KEYWORD_COUNT; ++*keyword) {
+        if (g_ascii_strcasecmp(word, text_keywords[*keyword]) == 0)
+            return true;
+    }
+    return text_reader_reject(reader, error, word, "is not a keyword; " TEXT_LINE_FORM);
 }
 
 static bool read_event(struct text_reader *reader, char *rest, struct event *event, GError **error)
 {
     int64_t at_ns = 0;
-    if (!text_reader_time(reader, text_take_word(&rest), &at_ns, error))
+    enum text_keyword keyword = TEXT_ENTER;
+    if (!take_time(reader, &rest, &at_ns, error))
         return false;
-    const char *thread_word = text_take_word(&rest);
-    const char *keyword_word = text_take_word(&rest);
-    if (*keyword_word == '\0')
-        return text_reader_fail(reader, error, "it has too few fields; " TEXT_LINE_FORM);
-    enum text_keyword keyword = find_keyword(keyword_word);
-    if (keyword == TEXT_KEYWORD_COUNT)
-        return text_reader_reject(reader, error, keyword_word, "is not a keyword; " TEXT_LINE_FORM);
-
-    struct imported_thread *thread = find_thread(reader, thread_word);
+    struct imported_thread *thread = &take_thread(reader, &rest)->imported;
+    if (!take_keyword(reader, &rest, &keyword, error))
+        return false;
     if (thread->ended)
-        return text_reader_reject(reader, error, thread_word,
+        return text_reader_reject(reader, error, reader->latest_thread->word,
                                   "is a thread that has ended; give a new thread a new word");
     if (at_ns < thread->last_ns)
         return text_reader_fail(reader, error,

@@ -19,17 +19,24 @@ struct text_thread {
 struct text_label {
     const struct site *site;
     uint64_t first_line;
+    size_t size_bytes;
     char text[];
+};
+
+enum {
+    TEXT_RECENT_LABELS = 1 << 13
 };
 
 struct text_reader {
     struct importer importer;
     char line_end;
     uint64_t line_number;
-    uint64_t origin_ns; /* taken off every time */
+    const char *line_stop; /* where the present line ends, blanks aside */
+    uint64_t origin_ns;    /* taken off every time */
     /* By the word that the file has for them. */
     GHashTable *labels, *threads, *processes, *modules;
     struct text_thread *latest_thread;
+    const struct text_label *recent_labels[TEXT_RECENT_LABELS]; /* by hash; spares `labels` */
 };
 
 /* "PATH: line N: ...", and false. */

@@ -1,5 +1,6 @@
 /* Chooses the words of a text trace and writes its lines. */
 #include "formats/import/text_writer.h"
+#include "formats/put.h"
 #include "formats/text.h"
 
 #include <inttypes.h>
@@ -12,6 +13,7 @@ enum {
 /* What the text has said so far of one module, process, thread or function. */
 struct mention {
     const char *word;        /* NULL until its first use */
+    size_t word_bytes;       /* of a thread or a function */
     const char *description; /* its latest, or NULL */
 };
 
@@ -25,10 +27,11 @@ struct text_writer {
     GArray *mentions[TEXT_SUBJECT_COUNT]; /* by id */
     GHashTable *thread_words, *labels;    /* those taken */
     GStringChunk *texts;
+    size_t keyword_bytes[TEXT_KEYWORD_COUNT];
 };
 
-static struct mention *mention_of(struct text_writer *writer, enum text_subject subject,
-                                  uint32_t id)
+static inline struct mention *mention_of(struct text_writer *writer, enum text_subject subject,
+                                         uint32_t id)
 {
     GArray *mentions = writer->mentions[subject];
     if (id >= mentions->len)
@@ -39,7 +42,7 @@ static struct mention *mention_of(struct text_writer *writer, enum text_subject 
 static void flush(struct text_writer *writer)
 {
     fwrite(writer->pending->str, 1, writer->pending->len, writer->output);
-    g_string_truncate(writer->pending, 0);
+    writer->pending->len = 0;
 }
 
 static char *format_unless_zero(uint64_t number)
@@ -177,23 +180,28 @@ static void describe_thread(struct text_writer *writer, const struct thread *thr
     update_description(writer, TEXT_THREAD, thread->id, &described);
 }
 
-static const char *word_of(struct text_writer *writer, const struct thread *thread)
+static void introduce_thread(struct text_writer *writer, const struct thread *thread)
 {
-    const char *word = mention_of(writer, TEXT_THREAD, thread->id)->word;
-    if (word)
-        return word;
     if (!mention_of(writer, TEXT_PROCESS, thread->process)->word)
         describe_process(writer, thread->process);
     g_autofree char *wanted = suggest_word(thread);
-    word = claim(writer, writer->thread_words, wanted, ".", thread->id);
-    mention_of(writer, TEXT_THREAD, thread->id)->word = word;
+    struct mention *mention = mention_of(writer, TEXT_THREAD, thread->id);
+    mention->word = claim(writer, writer->thread_words, wanted, ".", thread->id);
+    mention->word_bytes = strlen(mention->word);
     describe_thread(writer, thread);
-    return word;
+}
+
+static inline const struct mention *introduced(struct text_writer *writer,
+                                               const struct thread *thread)
+{
+    if (G_UNLIKELY(!mention_of(writer, TEXT_THREAD, thread->id)->word))
+        introduce_thread(writer, thread);
+    return mention_of(writer, TEXT_THREAD, thread->id);
 }
 
 bool text_writer_is_plain(struct text_writer *writer, const struct thread *thread)
 {
-    return !needs_description(writer, thread, word_of(writer, thread));
+    return !needs_description(writer, thread, introduced(writer, thread)->word);
 }
 
 static const char *introduce_function(struct text_writer *writer, struct function *function)
@@ -219,37 +227,29 @@ static const char *introduce_function(struct text_writer *writer, struct functio
     return label;
 }
 
-const char *text_writer_label(struct text_writer *writer, uint32_t function)
+struct text_operands text_writer_label(struct text_writer *writer, uint32_t function)
 {
     struct mention *mention = mention_of(writer, TEXT_FUNCTION, function);
-    if (!mention->word)
+    if (G_UNLIKELY(!mention->word)) {
         mention->word = introduce_function(writer, catalog_function(writer->catalog, function));
-    return mention->word;
+        mention->word_bytes = strlen(mention->word);
+    }
+    return (struct text_operands){mention->word, mention->word_bytes};
 }
 
 void text_writer_event(struct text_writer *writer, const struct thread *thread, int64_t at_ns,
-                       enum text_keyword keyword, const char *operands)
+                       enum text_keyword keyword, struct text_operands operands)
 {
-    /* Put together in place: printf would take most of the time of a dump. */
-    const char *word = word_of(writer, thread);
-    char digits[24];
-    char *time = digits + sizeof digits - 1;
-    *time = '\0';
-    do {
-        *--time = (char)('0' + at_ns % 10);
-    } while ((at_ns /= 10) > 0);
-
+    const struct mention *mention = introduced(writer, thread);
     GString *pending = writer->pending;
-    size_t start = pending->len;
-    size_t most_bytes = 2 * sizeof digits + strlen(word) + (operands ? strlen(operands) : 0);
-    char *at = g_string_set_size(pending, start + most_bytes)->str + start;
-    const char *fields[] = {time, word, text_keywords[keyword], operands};
-    for (size_t i = 0; i < G_N_ELEMENTS(fields) && fields[i]; i++) {
-        at = stpcpy(at, fields[i]);
-        *at++ = ' ';
-    }
-    at[-1] = '\n';
-    pending->len = (size_t)(at - pending->str);
+    char *at =
+        put_room(pending, (size_t)2 * PUT_NUMBER_BYTES + mention->word_bytes + operands.size_bytes);
+    at = put_at(put_digits_at(at, (uint64_t)at_ns), " ");
+    at = put_at(put_bytes_at(at, mention->word, mention->word_bytes), " ");
+    at = put_bytes_at(at, text_keywords[keyword], writer->keyword_bytes[keyword]);
+    if (operands.text)
+        at = put_bytes_at(put_at(at, " "), operands.text, operands.size_bytes);
+    put_end(pending, put_at(at, "\n"));
     if (pending->len >= FLUSH_BYTES)
         flush(writer);
 }
@@ -279,6 +279,8 @@ struct text_writer *text_writer_new(const struct source *source, FILE *output,
     };
     for (enum text_subject subject = 0; subject < TEXT_SUBJECT_COUNT; subject++)
         writer->mentions[subject] = g_array_new(FALSE, TRUE, sizeof(struct mention));
+    for (enum text_keyword keyword = 0; keyword < TEXT_KEYWORD_COUNT; keyword++)
+        writer->keyword_bytes[keyword] = strlen(text_keywords[keyword]);
     describe_trace(writer);
     return writer;
 }
@@ -288,7 +290,7 @@ void text_writer_finish(struct text_writer *writer)
     const struct catalog *catalog = writer->catalog;
     /* Every thread gets its word first, since the descriptions name each other's. */
     for (uint32_t id = 1; id < catalog->threads->len; id++)
-        word_of(writer, catalog_thread(catalog, id));
+        introduced(writer, catalog_thread(catalog, id));
     for (uint32_t id = 1; id < catalog->processes->len; id++)
         describe_process(writer, id);
     for (uint32_t id = 1; id < catalog->threads->len; id++)

@@ -5,8 +5,22 @@
 #include "formats/import/text_syntax.h"
 
 #include <stdio.h>
+#include <string.h>
 
 struct text_writer;
+
+/* What follows a line's keyword. Its length is kept, since a C++ name may be thousands of bytes. */
+struct text_operands {
+    const char *text;
+    size_t size_bytes;
+};
+
+#define TEXT_NO_OPERANDS ((struct text_operands){0})
+
+static inline struct text_operands text_operands_of(const char *text)
+{
+    return (struct text_operands){text, strlen(text)};
+}
 
 /* `describe` gives a function its names. */
 struct text_writer *text_writer_new(const struct source *source, FILE *output,
@@ -18,9 +32,8 @@ void text_writer_free(struct text_writer *writer);
 
 /* Whether the thread's word and the times of its lines say all that is known of it. */
 bool text_writer_is_plain(struct text_writer *writer, const struct thread *thread);
-const char *text_writer_label(struct text_writer *writer, uint32_t function);
-/* `operands` may be NULL. */
+struct text_operands text_writer_label(struct text_writer *writer, uint32_t function);
 void text_writer_event(struct text_writer *writer, const struct thread *thread, int64_t at_ns,
-                       enum text_keyword keyword, const char *operands);
+                       enum text_keyword keyword, struct text_operands operands);
 
 #endif

@@ -229,6 +229,14 @@ def test_signatures_tell_overloads_apart(workspace):
     assert +export(workspace, "callgrind").self_ns == apart
 
 
+def test_speedscope_opens_at_the_first_thread(workspace):
+    analyze(workspace, "0 a enter main\n1 b enter work\n2 b leave work\n2 b end\n3 a leave main")
+    result = workspace.tranalyze("export", "-f", "speedscope", "--all", "story.txt")
+    file = json.loads(result.stdout)
+    assert [profile["name"][0] for profile in file["profiles"]] == ["b", "a"]
+    assert file["activeProfileIndex"] == 1
+
+
 def test_callgrind_puts_calls_on_their_lines(workspace):
     record_busy_program(workspace, 10)
     workspace.tranalyze("export", "--format", "callgrind", "-o", "out")
@@ -317,9 +325,10 @@ def test_a_failed_write_leaves_the_old_file(workspace, trap, status, message):
     assert (workspace / "out").read_text() == "old" and set(workspace.folder.iterdir()) == before
 
 
-def test_a_missing_temporary_folder_is_named(workspace):
-    record_busy_program(workspace, 3000)
-    result = workspace.tranalyze("export", "-f", "firefox", "-o", "out", status=1,
+@pytest.mark.parametrize("format", ["firefox", "speedscope"])
+def test_a_missing_temporary_folder_is_named(workspace, format):
+    record_busy_program(workspace, 30000)
+    result = workspace.tranalyze("export", "-f", format, "--all", "-o", "out", status=1,
                                  env={"TMPDIR": str(workspace / "nowhere")})
     assert "nowhere: cannot use a temporary file" in result.stderr
     assert not (workspace / "out").exists()
