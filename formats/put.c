@@ -16,9 +16,16 @@ const char put_triples[] = TENS("0") TENS("1") TENS("2") TENS("3") TENS("4")
                            TENS("5") TENS("6") TENS("7") TENS("8") TENS("9") "  ";
 /* clang-format on */
 
-char *put_many_digits_at(char *at, uint64_t value) // NOLINT(misc-no-recursion): three deep at most.
+char *put_many_digits_at(char *at, uint64_t value)
 {
-    return put_triple_at(put_triple_at(put_digits_at(at, value / 1000000), value / 1000), value);
+    uint64_t millions[3]; /* groups of six digits, from the last */
+    size_t count = 0;
+    for (; value >= 1000000; value /= 1000000)
+        millions[count++] = value % 1000000;
+    at = put_few_digits_at(at, value);
+    while (count-- > 0)
+        at = put_triple_at(put_triple_at(at, millions[count] / 1000), millions[count]);
+    return at;
 }
 
 void put_free(void *text)

@@ -55,16 +55,19 @@ static inline char *put_first_digits_at(char *at, uint64_t value)
     return (char *)memcpy(at, put_triples + 3 * value + zeros, 4) + 3 - zeros;
 }
 
-/* Of a value from a million on. */
+/* Of a value under a million. */
+static inline char *put_few_digits_at(char *at, uint64_t value)
+{
+    return value < 1000 ? put_first_digits_at(at, value)
+                        : put_triple_at(put_first_digits_at(at, value / 1000), value);
+}
+
+/* Of any other. */
 char *put_many_digits_at(char *at, uint64_t value);
 
 static inline char *put_digits_at(char *at, uint64_t value)
 {
-    if (value < 1000)
-        return put_first_digits_at(at, value);
-    if (value < 1000000)
-        return put_triple_at(put_first_digits_at(at, value / 1000), value);
-    return put_many_digits_at(at, value);
+    return value < 1000000 ? put_few_digits_at(at, value) : put_many_digits_at(at, value);
 }
 
 /* 1250 is "1.250". */
