@@ -38,23 +38,23 @@ static int by_id(const void *left, const void *right)
 
 static GArray *link_rows(const GArray *rows)
 {
-    GArray *paths = g_array_sized_new(FALSE, FALSE, sizeof(struct path), rows->len);
+    GArray *paths = g_array_sized_new(FALSE, FALSE, sizeof(struct call_path), rows->len);
     g_array_set_size(paths, rows->len);
     const struct path_row *first = &g_array_index(rows, struct path_row, 0);
     for (guint i = 0; i < rows->len; i++) {
         const struct path_row *row = first + i;
-        struct path *path = &g_array_index(paths, struct path, i);
-        *path = (struct path){.thread = (uint32_t)row->thread_id,
-                              .function = (uint32_t)row->function_id,
-                              .calls = row->calls,
-                              .total_ns = row->total_ns,
-                              .self_ns = row->self_ns,
-                              .total_overhead_ns = row->total_overhead_ns,
-                              .overhead_ns = row->overhead_ns};
+        struct call_path *path = &g_array_index(paths, struct call_path, i);
+        *path = (struct call_path){.thread = (uint32_t)row->thread_id,
+                                   .function = (uint32_t)row->function_id,
+                                   .calls = row->calls,
+                                   .total_ns = row->total_ns,
+                                   .self_ns = row->self_ns,
+                                   .total_overhead_ns = row->total_overhead_ns,
+                                   .overhead_ns = row->overhead_ns};
         const struct path_row *parent =
             bsearch(&(struct path_row){.id = row->parent_id}, first, i, sizeof *first, by_id);
         if (parent) {
-            path->parent = &g_array_index(paths, struct path, parent - first);
+            path->parent = &g_array_index(paths, struct call_path, parent - first);
             path->next_sibling = path->parent->first_child;
             path->parent->first_child = path;
         }
@@ -92,7 +92,7 @@ GArray *call_paths_within(const struct trace_input *input, const struct correcti
     if (!paths || *error)
         return NULL;
     for (guint i = 0; i < paths->len; i++) {
-        struct path *path = &g_array_index(paths, struct path, i);
+        struct call_path *path = &g_array_index(paths, struct call_path, i);
         path->total_ns = correction_net_ns(correction, path->total_ns, path->total_overhead_ns);
         path->self_ns =
             MIN(correction_net_ns(correction, path->self_ns, path->overhead_ns), path->total_ns);
@@ -111,9 +111,9 @@ GArray *call_paths_beside(const struct trace_input *input, const struct call *ca
     return sum_paths(input, call, narrowing, true, error);
 }
 
-const struct path *path_child(const struct path *parent, uint32_t function)
+const struct call_path *call_path_child(const struct call_path *parent, uint32_t function)
 {
-    const struct path *child = parent ? parent->first_child : NULL;
+    const struct call_path *child = parent ? parent->first_child : NULL;
     while (child && child->function != function)
         child = child->next_sibling;
     return child;

@@ -6,14 +6,14 @@
 #include "analyzer/calls/trace_input.h"
 #include "analyzer/report/correction.h"
 
-struct path {
+struct call_path {
     uint32_t thread, function;
     int64_t calls, total_ns, self_ns;
     int64_t total_overhead_ns, overhead_ns; /* the hooks' estimated parts of those, as recorded */
-    struct path *parent, *first_child, *next_sibling;
+    struct call_path *parent, *first_child, *next_sibling;
 };
 
-/* Each gives an array of struct path, parents before children, or NULL on an error. */
+/* Each gives an array of struct call_path, parents before children, or NULL on an error. */
 
 /* The first path is the call itself. The times are corrected. */
 GArray *call_paths_within(const struct trace_input *input, const struct correction *correction,
@@ -22,6 +22,6 @@ GArray *call_paths_within(const struct trace_input *input, const struct correcti
 GArray *call_paths_beside(const struct trace_input *input, const struct call *call, GError **error);
 
 /* NULL if there is none; `parent` may be NULL. */
-const struct path *path_child(const struct path *parent, uint32_t function);
+const struct call_path *call_path_child(const struct call_path *parent, uint32_t function);
 
 #endif

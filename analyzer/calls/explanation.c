@@ -16,10 +16,10 @@ static int by_extra(gconstpointer left, gconstpointer right)
 static GArray *causes_beneath(const struct cause *cause, int64_t least_ns)
 {
     GArray *causes = g_array_new(FALSE, FALSE, sizeof(struct cause));
-    for (const struct path *path = cause->path->first_child; path; path = path->next_sibling) {
+    for (const struct call_path *path = cause->path->first_child; path; path = path->next_sibling) {
         if (path->total_ns < least_ns)
             continue;
-        struct cause child = {path, path_child(cause->usual, path->function), cause->path,
+        struct cause child = {path, call_path_child(cause->usual, path->function), cause->path,
                               cause->level + 1};
         if (cause_extra_ns(&child) >= least_ns)
             g_array_append_val(causes, child);
@@ -28,7 +28,7 @@ static GArray *causes_beneath(const struct cause *cause, int64_t least_ns)
     return causes;
 }
 
-static void find_causes(GArray *causes, const struct path *root, const struct path *usual)
+static void find_causes(GArray *causes, const struct call_path *root, const struct call_path *usual)
 {
     g_autoptr(GArray) pending = g_array_new(FALSE, FALSE, sizeof(struct cause));
     struct cause cause = {.path = root, .usual = usual};
@@ -62,10 +62,10 @@ const struct cause *explanation_main_cause(const struct explanation *explanation
 }
 
 /* The deepest path that holds most of the root's time. */
-static const struct path *main_path(const struct path *root)
+static const struct call_path *main_path(const struct call_path *root)
 {
-    const struct path *path = root;
-    for (const struct path *child = root->first_child; child;) {
+    const struct call_path *path = root;
+    for (const struct call_path *child = root->first_child; child;) {
         bool holds_most = child->total_ns > root->total_ns / 2;
         path = holds_most ? child : path;
         child = holds_most ? child->first_child : child->next_sibling;
@@ -76,14 +76,14 @@ static const struct path *main_path(const struct path *root)
 static guint hash_path(gconstpointer key)
 {
     guint hash = 0;
-    for (const struct path *path = key; path; path = path->parent)
+    for (const struct call_path *path = key; path; path = path->parent)
         hash = hash * 31 + path->function;
     return hash;
 }
 
 static gboolean paths_equal(gconstpointer left_key, gconstpointer right_key)
 {
-    const struct path *left = left_key, *right = right_key;
+    const struct call_path *left = left_key, *right = right_key;
     for (; left && right && left->function == right->function; left = left->parent)
         right = right->parent;
     return !left && !right;
@@ -108,10 +108,10 @@ static void find_bystanders(GArray *bystanders, const GArray *paths, int64_t dur
                             uint32_t holder, bool wants_holder)
 {
     g_autoptr(GHashTable) places = g_hash_table_new(hash_path, paths_equal);
-    const struct path *all = &g_array_index(paths, struct path, 0);
+    const struct call_path *all = &g_array_index(paths, struct call_path, 0);
     for (guint i = 0; i < paths->len;) {
         /* A thread's paths come together, and its greatest root stands for it. */
-        const struct path *root = &all[i];
+        const struct call_path *root = &all[i];
         for (; i < paths->len && all[i].thread == root->thread; i++)
             root = !all[i].parent && all[i].total_ns > root->total_ns ? &all[i] : root;
         if (root->total_ns == 0 || (root->thread == holder) != wants_holder)
@@ -171,8 +171,8 @@ bool explanation_find(struct explanation *explanation, const struct trace_input 
     };
     if (*error)
         return false;
-    find_causes(explanation->causes, &g_array_index(explanation->paths_within, struct path, 0),
-                usual ? &g_array_index(usual, struct path, 0) : NULL);
+    find_causes(explanation->causes, &g_array_index(explanation->paths_within, struct call_path, 0),
+                usual ? &g_array_index(usual, struct call_path, 0) : NULL);
     circumstances_find(&explanation->circumstances, input, call, error);
     explanation->holder = find_holder(input->catalog, call, &explanation->circumstances);
     if (input->catalog->threads->len > 2)

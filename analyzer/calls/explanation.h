@@ -8,15 +8,16 @@
 
 /* A path within the call that holds a good part of its extra time. */
 struct cause {
-    const struct path *path;
-    const struct path *usual; /* the same in the median call, or NULL */
-    const struct path *above; /* the previous cause on the way to it; NULL for the call itself */
-    unsigned level;           /* how many causes lie on that way */
+    const struct call_path *path;
+    const struct call_path *usual; /* the same in the median call, or NULL */
+    const struct call_path
+        *above;     /* the previous cause on the way to it; NULL for the call itself */
+    unsigned level; /* how many causes lie on that way */
 };
 
 /* Threads that spent most of the time in the same path. */
 struct bystander {
-    const struct path *path; /* of the first */
+    const struct call_path *path; /* of the first */
     size_t threads;
     bool is_holder; /* of the lock that the call waited for */
     bool has_moved; /* it came or went meanwhile, as the holder of a lock would */

@@ -62,11 +62,11 @@ static GPtrArray *names_of_stack(const struct entry *entry)
 }
 
 /* From beneath `above`, or from the root, to `path`. */
-static GPtrArray *names_of_path(const struct entry *entry, const struct path *above,
-                                const struct path *path)
+static GPtrArray *names_of_path(const struct entry *entry, const struct call_path *above,
+                                const struct call_path *path)
 {
     int length = 0;
-    for (const struct path *step = path; step != above; step = step->parent)
+    for (const struct call_path *step = path; step != above; step = step->parent)
         length++;
     GPtrArray *names = g_ptr_array_new();
     g_ptr_array_set_size(names, length);
@@ -100,7 +100,7 @@ static void bind_row(const struct entry *entry, sqlite3_stmt *row)
 {
     const struct explanation *explanation = &entry->explanation;
     const struct cause *cause = explanation_main_cause(explanation);
-    const struct path *other =
+    const struct call_path *other =
         explanation->bystanders->len
             ? g_array_index(explanation->bystanders, struct bystander, 0).path
             : NULL;
@@ -231,7 +231,7 @@ static void print_causes(const struct entry *entry)
 
     for (guint i = 0; i < entry->explanation.causes->len; i++) {
         const struct cause *cause = &g_array_index(entry->explanation.causes, struct cause, i);
-        const struct path *usual = cause->usual ? cause->usual : &(struct path){0};
+        const struct call_path *usual = cause->usual ? cause->usual : &(struct call_path){0};
         append_time(entry, line, cause_extra_ns(cause),
                     cause->path->total_overhead_ns - usual->total_overhead_ns);
         append_time(entry, line, cause_own_extra_ns(cause),
