@@ -2,6 +2,8 @@
 #include "libtrace/buffer.h"
 
 #include "libtrace/control.h"
+#include "libtrace/header.h"
+#include "libtrace/loss.h"
 #include "libtrace/ticks.h"
 
 #include <errno.h>
@@ -17,6 +19,8 @@ enum {
     OWNERS_PROBED = 16,
     LARGEST_BYTES = 4096 << 2 * (BUFFER_SIZES - 1),
 };
+
+static struct buffer *last_made;
 
 void slots_clear(struct slot_table *slots)
 {
@@ -61,16 +65,24 @@ static struct buffer *allocate(uint32_t size)
 static struct buffer *map(uint32_t size, uint64_t body)
 {
     uint32_t bytes = buffer_bytes(size);
-    size_t lead_bytes = body % ARCH_PAGE_BYTES;
-    char *mapping = body ? kernel_map(NULL, lead_bytes + bytes, PROT_READ | PROT_WRITE, MAP_SHARED,
-                                      output_descriptor(&process.output), body - lead_bytes)
-                         : kernel_map_private(bytes);
+    bool is_shared = body && !process.output.is_unmapped;
+    size_t lead_bytes = is_shared ? body % ARCH_PAGE_BYTES : 0;
+    char *mapping = is_shared
+                        ? kernel_map(NULL, lead_bytes + bytes, PROT_READ | PROT_WRITE, MAP_SHARED,
+                                     output_descriptor(&process.output), body - lead_bytes)
+                        : kernel_map_private(bytes);
     struct buffer *buffer = mapping ? allocate(size) : NULL;
     if (!buffer)
         return NULL;
     buffer->mapping = mapping;
     buffer->mapping_bytes = lead_bytes + bytes;
     buffer->live = (struct trace_live *)(mapping + lead_bytes);
+    buffer->unmapped_offset = is_shared ? 0 : body;
+    buffer->image = process_page.image;
+    buffer->made_before = __atomic_load_n(&last_made, __ATOMIC_RELAXED);
+    while (!__atomic_compare_exchange_n(&last_made, &buffer->made_before, buffer, true,
+                                        __ATOMIC_SEQ_CST, __ATOMIC_RELAXED))
+        continue;
     buffer->live->records_offset = sizeof(struct trace_live);
     return buffer;
 }
@@ -96,7 +108,7 @@ static struct buffer *adopt(uint32_t size, uint64_t body, uint64_t owner, uint64
     struct trace_live *live = buffer->live;
     if (!__atomic_compare_exchange_n(&live->owner, &owner, own, false, __ATOMIC_SEQ_CST,
                                      __ATOMIC_RELAXED)) {
-        KERNEL(munmap, buffer->mapping, buffer->mapping_bytes);
+        buffer_abandon(buffer);
         return NULL;
     }
     return !live->chunk.number || buffer_write_chunk(live) >= 0 ? buffer : NULL;
@@ -143,7 +155,7 @@ static struct buffer *create(uint32_t size, long *error)
     /* Writing the block out gets it disk space; a store to a hole could raise SIGBUS. */
     static char zeros[LARGEST_BYTES];
     struct trace_header *header = process.output.header;
-    uint64_t own = header->ring_bytes ? own_name() : 0;
+    uint64_t own = header->ring_bytes && !process.output.is_unmapped ? own_name() : 0;
     struct buffer *buffer = own ? find_ownerless(size, own) : NULL;
     if (buffer)
         return buffer;
@@ -166,6 +178,7 @@ static struct buffer *create(uint32_t size, long *error)
     touched[bytes - 1] = 0;
     buffer->live->owner = own;
     enlist(buffer->live, body);
+    buffer_save(buffer);
     return buffer;
 }
 
@@ -213,6 +226,7 @@ struct buffer *buffer_take(uint32_t size, long *error)
 
 void buffer_hand_on(struct buffer *buffer)
 {
+    buffer_save(buffer);
     process_lock();
     buffer->next_free = process_page.free_buffers[buffer->size];
     process_page.free_buffers[buffer->size] = buffer;
@@ -221,6 +235,77 @@ void buffer_hand_on(struct buffer *buffer)
 
 void buffer_abandon(struct buffer *buffer)
 {
-    kernel_map(buffer->mapping, buffer->mapping_bytes, PROT_READ | PROT_WRITE,
-               MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
+    buffer_save(buffer);
+    __atomic_store_n(&buffer->unmapped_offset, 0, __ATOMIC_RELAXED);
+    kernel_blank(buffer->mapping, buffer->mapping_bytes);
+}
+
+/* ---- Where the file cannot be mapped. ---- */
+
+/* Its thread may be running. The head goes last, and only if it is still the records' own. Under
+ * the lock. */
+static long save(struct buffer *buffer, int descriptor)
+{
+    const struct trace_live *live = buffer->live;
+    uint64_t number = __atomic_load_n(&live->chunk.number, __ATOMIC_ACQUIRE);
+    uint32_t bytes = __atomic_load_n(&live->used_bytes, __ATOMIC_ACQUIRE);
+    struct trace_live head;
+    arch_copy(&head, live, sizeof head);
+    head.used_bytes = number ? bytes : 0;
+    uint32_t kept = number == buffer->saved_chunk && !process.min_ticks ? buffer->saved_bytes : 0;
+    long error = 0;
+    if (head.used_bytes > kept)
+        error = kernel_write(descriptor, (const char *)(live + 1) + kept, head.used_bytes - kept,
+                             buffer->unmapped_offset + sizeof head + kept);
+    if (error)
+        return error;
+    __atomic_thread_fence(__ATOMIC_ACQUIRE);
+    head.chunk.number =
+        number == __atomic_load_n(&live->chunk.number, __ATOMIC_RELAXED) ? number : 0;
+    buffer->saved_chunk = head.chunk.number;
+    buffer->saved_bytes = head.used_bytes;
+    return kernel_write(descriptor, &head, sizeof head, buffer->unmapped_offset);
+}
+
+/* From `first` back to the one that was made after `end`. */
+static void save_each(struct buffer *first, const struct buffer *end)
+{
+    int descriptor = output_descriptor(&process.output);
+    long error = descriptor;
+    process_lock();
+    for (struct buffer *buffer = first; buffer != end && error >= 0; buffer = buffer->made_before)
+        if (buffer->unmapped_offset && buffer->image == process_page.image)
+            error = save(buffer, descriptor);
+    process_unlock();
+    loss_of("a thread's last calls", error < 0 ? error : header_save(&process.output, descriptor));
+}
+
+void buffer_save(struct buffer *buffer)
+{
+    if (buffer && buffer->unmapped_offset)
+        save_each(buffer, buffer->made_before);
+}
+
+void buffer_save_all(void)
+{
+    if (process.output.is_unmapped && process.last_image)
+        save_each(__atomic_load_n(&last_made, __ATOMIC_ACQUIRE), NULL);
+}
+
+/* ---- When the file is ruined. ---- */
+
+bool buffer_any_holds(const void *address)
+{
+    const struct buffer *buffer = __atomic_load_n(&last_made, __ATOMIC_ACQUIRE);
+    while (buffer && (uintptr_t)address - (uintptr_t)buffer->mapping >= buffer->mapping_bytes)
+        buffer = buffer->made_before;
+    return buffer != NULL;
+}
+
+bool buffer_abandon_all(void)
+{
+    const struct buffer *buffer = __atomic_load_n(&last_made, __ATOMIC_ACQUIRE);
+    while (buffer && kernel_blank(buffer->mapping, buffer->mapping_bytes))
+        buffer = buffer->made_before;
+    return buffer == NULL;
 }

@@ -28,6 +28,13 @@ struct buffer {
     void *mapping;
     size_t mapping_bytes;
     struct buffer *next_free;
+    struct buffer *made_before; /* in this process, or one that it was forked from */
+
+    /* Where the file cannot be mapped, a buffer is private and is copied to its place. */
+    uint64_t unmapped_offset; /* or 0 */
+    uint32_t image;           /* that does so */
+    uint32_t saved_bytes;
+    uint64_t saved_chunk;
 };
 
 /* The site's entry, or the empty one where it belongs. */
@@ -67,5 +74,13 @@ int64_t buffer_write_chunk(struct trace_live *live);
 
 /* Leaves its contents in the file for good. Later stores to it go nowhere. */
 void buffer_abandon(struct buffer *buffer);
+
+/* Each copies to the file what a mapping would have put there, if it cannot be mapped. */
+void buffer_save(struct buffer *buffer);
+void buffer_save_all(void);
+
+/* These two take no lock. The second returns false if a buffer is still mapped. */
+bool buffer_any_holds(const void *address);
+bool buffer_abandon_all(void);
 
 #endif

@@ -3,6 +3,7 @@
 
 #include "libtrace/cost.h"
 #include "libtrace/draft.h"
+#include "libtrace/loss.h"
 #include "libtrace/modules.h"
 #include "libtrace/notes.h"
 #include "libtrace/thread.h"
@@ -22,11 +23,11 @@ static void start_losing(struct recorder *recorder, long error)
         thread->lost_since_ticks = thread->upkeep_ticks;
     thread->retry_ticks = process_ticks() + RETRY_TICKS;
     recorder->state = RECORDER_LOSING;
-    recorder->gate = 0;
+    recorder->gate = RECORDER_GATE_CLOSED;
     recorder->stack->must_state = true;
     if (recorder->buffer)
         recorder->live->chunk.lost_errno = (uint32_t)-error;
-    process_report_loss(error);
+    loss_of_calls(error);
 }
 
 void chunk_retire(struct recorder *recorder)
@@ -47,7 +48,7 @@ void chunk_retire(struct recorder *recorder)
     }
     recorder->thread->written_bytes += bytes;
     recorder->state = RECORDER_CLOSED;
-    recorder->gate = 0;
+    recorder->gate = RECORDER_GATE_CLOSED;
 }
 
 /* Keeps the buffer that it has if there is no larger one to be had. */

@@ -2,6 +2,7 @@
  * Writers hold a shared lock, and only who gets the exclusive one may rename. */
 #include "libtrace/checksum.h"
 #include "libtrace/control.h"
+#include "libtrace/header.h"
 #include "libtrace/output.h"
 #include "libtrace/snapshot.h"
 #include "libtrace/ticks.h"
@@ -32,7 +33,6 @@ enum outcome {
 
 /* A process claims one file, once, so the large things need not be on its stack. */
 static struct line scratch;
-static struct trace_header fresh;
 
 static bool starts_as_trace(long descriptor)
 {
@@ -71,41 +71,31 @@ static void withdraw(const struct output *output)
         KERNEL(unlinkat, AT_FDCWD, output->path.text, 0);
 }
 
-static long map_header(struct output *output, long descriptor)
+static long write_header(struct trace_header *fresh, long descriptor,
+                         const struct settings *settings)
 {
-    KERNEL(flock, descriptor, LOCK_SH);
-    long mapped =
-        KERNEL(mmap, NULL, TRACE_HEADER_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
-    if (mapped < 0)
-        return mapped;
-    output->header = (struct trace_header *)mapped;
-    return 0;
-}
-
-static long write_header(long descriptor, const struct settings *settings)
-{
-    arch_copy(fresh.magic, TRACE_MAGIC, TRACE_MAGIC_BYTES);
-    fresh.version = TRACE_VERSION;
-    fresh.clock = settings->monotonic ? TRACE_CLOCK_MONOTONIC : ticks_best_clock();
-    fresh.machine = ARCH_ELF_MACHINE;
-    fresh.start = ticks_pair(fresh.clock);
-    fresh.start_realtime_ns = ticks_system_ns(CLOCK_REALTIME);
-    KERNEL(getrandom, &fresh.run_id, sizeof fresh.run_id, GRND_NONBLOCK);
-    fresh.run_id ^= fresh.start_realtime_ns; /* early in a boot there is nothing random */
-    fresh.ring_bytes = settings->ring_bytes & ~(uint64_t)(TRACE_HEADER_BYTES - 1);
-    fresh.checksum = checksum_of(&fresh, offsetof(struct trace_header, checksum));
-    fresh.end_offset = TRACE_HEADER_BYTES;
-    fresh.control.gate.changes = CONTROL_GATE_BIT;
-    fresh.control.orders.count = 1; /* a new thread has followed none */
-    fresh.control.max_bytes = settings->max_bytes;
-    fresh.control.min_ns = settings->min_ns;
+    arch_copy(fresh->magic, TRACE_MAGIC, TRACE_MAGIC_BYTES);
+    fresh->version = TRACE_VERSION;
+    fresh->clock = settings->monotonic ? TRACE_CLOCK_MONOTONIC : ticks_best_clock();
+    fresh->machine = ARCH_ELF_MACHINE;
+    fresh->start = ticks_pair(fresh->clock);
+    fresh->start_realtime_ns = ticks_system_ns(CLOCK_REALTIME);
+    KERNEL(getrandom, &fresh->run_id, sizeof fresh->run_id, GRND_NONBLOCK);
+    fresh->run_id ^= fresh->start_realtime_ns; /* early in a boot there is nothing random */
+    fresh->ring_bytes = settings->ring_bytes & ~(uint64_t)(TRACE_HEADER_BYTES - 1);
+    fresh->checksum = checksum_of(fresh, offsetof(struct trace_header, checksum));
+    fresh->end_offset = TRACE_HEADER_BYTES;
+    fresh->control.gate.changes = control_first_gate(fresh->run_id);
+    fresh->control.orders.count = 1; /* a new thread has followed none */
+    fresh->control.max_bytes = settings->max_bytes;
+    fresh->control.min_ns = settings->min_ns;
     if (settings->min_ns)
-        fresh.control.min_ticks = ticks_from_ns(fresh.clock, settings->min_ns);
+        fresh->control.min_ticks = ticks_from_ns(fresh->clock, settings->min_ns);
     if (settings->paused)
-        control_pause(&fresh, &fresh.control.orders, true);
+        control_pause(fresh, &fresh->control.orders, true);
     if (settings->threads)
-        control_set_threads(&fresh, settings->threads);
-    return output_write((int)descriptor, &fresh, sizeof fresh, 0);
+        control_set_threads(fresh, settings->threads);
+    return kernel_write((int)descriptor, fresh, sizeof *fresh, 0);
 }
 
 /* The kernel's name for the file has no symbolic link for a rename to replace. */
@@ -125,15 +115,17 @@ static long claim_opened(struct output *output, const struct settings *settings,
                          bool existed, struct stat *status)
 {
     static struct stat named;
-    KERNEL(fstat, descriptor, status);
+    long error = KERNEL(fstat, descriptor, status);
+    if (error)
+        return error;
     if (!S_ISREG(status->st_mode))
         return NOT_REGULAR;
     if (KERNEL(flock, descriptor, LOCK_EX | LOCK_NB) == -EWOULDBLOCK)
         return IN_USE;
     /* Another run may have renamed or filled it between the open and the lock. */
-    if (KERNEL(newfstatat, AT_FDCWD, output->path.text, &named, 0) < 0 ||
-        named.st_ino != status->st_ino)
-        return TRY_AGAIN;
+    error = KERNEL(newfstatat, AT_FDCWD, output->path.text, &named, 0);
+    if (error || named.st_ino != status->st_ino)
+        return error && error != -ENOENT ? error : TRY_AGAIN;
     make_absolute(output, descriptor);
     if (named.st_size > 0)
         return starts_as_trace(descriptor) ? rotate(output) : FOREIGN;
@@ -142,9 +134,9 @@ static long claim_opened(struct output *output, const struct settings *settings,
         return PLANTED;
     if (KERNEL(fchmod, descriptor, S_IRUSR | S_IWUSR) < 0 && existed)
         return FOREIGN;
-    long error = write_header(descriptor, settings);
+    error = write_header(&output->first, descriptor, settings);
     if (!error)
-        error = map_header(output, descriptor);
+        error = header_share(output, (int)descriptor);
     if (error)
         withdraw(output);
     return error;
@@ -223,9 +215,11 @@ static long store_filter(struct output *output, const struct settings *settings)
         output_discard(output);
         return offset;
     }
-    output->header->control.filter_bytes = settings->filter_bytes;
-    output->header->control.filter_offset = (uint64_t)offset + sizeof(struct trace_block);
-    return CLAIMED;
+    struct trace_control *first = &output->first.control;
+    output->header->control.filter_bytes = first->filter_bytes = settings->filter_bytes;
+    output->header->control.filter_offset = first->filter_offset =
+        (uint64_t)offset + sizeof(struct trace_block);
+    return header_save(output, output->descriptor);
 }
 
 bool output_create(struct output *output, const struct settings *settings, struct line *message)
@@ -245,6 +239,8 @@ bool output_create(struct output *output, const struct settings *settings, struc
         outcome = store_filter(output, settings);
     if (outcome != CLAIMED)
         line_set(message, "%s: cannot record there: %s", wanted, outcome_text(outcome));
+    else if (output->is_unmapped)
+        line_add(message, "%s%s: " OUTPUT_IS_UNMAPPED, message->length ? "; " : "", wanted);
     return outcome == CLAIMED;
 }
 
@@ -254,11 +250,18 @@ static long join_path(struct output *output, uint64_t run_id)
     long descriptor = KERNEL(openat, AT_FDCWD, output->path.text, OPEN_FLAGS);
     if (descriptor < 0)
         return descriptor;
-    KERNEL(fstat, descriptor, &status);
-    KERNEL(pread64, descriptor, &fresh, offsetof(struct trace_header, start), 0);
-    bool same = status.st_size >= TRACE_HEADER_BYTES && starts_as_trace(descriptor) &&
-                fresh.version == TRACE_VERSION && fresh.run_id == run_id;
-    long error = same ? map_header(output, descriptor) : -ESTALE;
+    const struct trace_header *first = &output->first;
+    long error = KERNEL(fstat, descriptor, &status);
+    if (!error)
+        error = S_ISREG(status.st_mode)
+                    ? kernel_read((int)descriptor, &output->first, sizeof *first, 0)
+                    : -ESTALE;
+    if (error == -ENODATA ||
+        (!error && (!line_bytes_equal(first->magic, TRACE_MAGIC, sizeof first->magic) ||
+                    first->version != TRACE_VERSION || first->run_id != run_id)))
+        error = -ESTALE;
+    if (!error)
+        error = header_join(output, (int)descriptor);
     if (error)
         KERNEL(close, descriptor);
     else
@@ -293,11 +296,11 @@ static long check_replaceable(const char *path)
         return descriptor == -ENOENT ? 0 : descriptor;
     status.st_mode = 0;
     status.st_size = 0;
-    KERNEL(fstat, descriptor, &status);
-    long error = 0;
-    if (!S_ISREG(status.st_mode) || (status.st_size > 0 && !starts_as_trace(descriptor)))
+    long error = KERNEL(fstat, descriptor, &status);
+    if (!error &&
+        (!S_ISREG(status.st_mode) || (status.st_size > 0 && !starts_as_trace(descriptor))))
         error = -EEXIST;
-    else if (KERNEL(flock, descriptor, LOCK_EX | LOCK_NB) == -EWOULDBLOCK)
+    else if (!error && KERNEL(flock, descriptor, LOCK_EX | LOCK_NB) == -EWOULDBLOCK)
         error = -EBUSY;
     KERNEL(close, descriptor);
     return error;
@@ -310,8 +313,9 @@ static long save_through(int trace, const char *part_path, const char *path)
     if (copy < 0)
         return copy;
     long error = snapshot_copy(trace, (int)copy);
-    kernel_cancel_write_signal(error);
-    KERNEL(close, copy);
+    long closed = KERNEL(close, copy);
+    if (!error && closed != -EINTR)
+        error = closed;
     if (!error)
         error = KERNEL(renameat, AT_FDCWD, part_path, AT_FDCWD, path);
     if (error)

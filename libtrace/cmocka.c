@@ -1,5 +1,6 @@
 /* Tells the trace of each group of cmocka tests, whose names and roles no call shows.
  * The group then runs untouched. */
+#include "libtrace/loss.h"
 #include "libtrace/modules.h"
 #include "libtrace/real.h"
 #include "libtrace/thread.h"
@@ -72,9 +73,7 @@ static void announce(const struct unit_test *group, const struct unit_test *test
     const struct recorder *recorder = thread_local_state.recorder;
     uint64_t mask = kernel_block_signals();
     process_begin_image(recorder ? recorder->thread->stream : 0);
-    long result = write_group(group, tests, count);
-    if (result < 0)
-        process_report_loss(result);
+    loss_of("the names of a group of tests", write_group(group, tests, count));
     kernel_restore_signals(mask);
 }
 

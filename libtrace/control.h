@@ -7,19 +7,29 @@
 
 #include <stdbool.h>
 
-/* A gate always has this bit, and no lower one: a recorder keeps its mode in those. */
 enum {
-    CONTROL_GATE_BIT = 16
+    /* A gate moves by this much, since a recorder keeps its mode in the bits below. */
+    CONTROL_GATE_STEP = 32,
+    /* Flags of the header that only writers look at. */
+    CONTROL_TOLD_OF_OMISSION = 1 << 29,
+    CONTROL_TOLD_OF_DELETION = 1 << 30,
 };
+
+/* Each run has its own, so that the hooks notice at once if another trace is copied over theirs.
+ * Programs that were linked with an earlier runtime need the low bits to be just these. */
+static inline uint32_t control_first_gate(uint64_t run_id)
+{
+    return (uint32_t)(run_id >> 32) * CONTROL_GATE_STEP + CONTROL_GATE_STEP / 2;
+}
 
 /* Sends every thread of the run through the slow path once. */
 static inline void control_change_gate(struct trace_header *header)
 {
-    __atomic_add_fetch(&header->control.gate.changes, 2 * CONTROL_GATE_BIT, __ATOMIC_SEQ_CST);
+    __atomic_add_fetch(&header->control.gate.changes, CONTROL_GATE_STEP, __ATOMIC_SEQ_CST);
 }
 
 /* False if it was set already. */
-static inline bool control_set_flag(struct trace_header *header, enum trace_control_flag flag)
+static inline bool control_set_flag(struct trace_header *header, uint32_t flag)
 {
     return !(__atomic_fetch_or(&header->control.flags, flag, __ATOMIC_RELAXED) & flag);
 }

@@ -44,7 +44,7 @@ static void reset(const struct recorder *own)
     for (int i = 0; i < SLOTS; i++)
         scratch.slots[i].site.hook_return = 0;
     recorder->position = 0;
-    recorder->gate = 0;
+    recorder->gate = RECORDER_GATE_CLOSED;
     recorder->last_ticks = process_ticks();
     recorder->limit_bytes = sizeof scratch.records;
     recorder->live = &scratch.live;

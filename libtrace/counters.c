@@ -124,7 +124,7 @@ void counters_record_probe(enum trace_note kind, const char *name)
     uint32_t read = read_all(recorder, readings);
     /* Signals stay blocked, so that no handler's probe comes between these notes. */
     uint64_t mask = upkeep.signal_mask;
-    upkeep.signal_mask = UINT64_MAX;
+    upkeep.signal_mask = ~SIGNAL_BIT(SIGBUS);
     upkeep_end(&upkeep, TRACE_GAP_WRITE);
     for (unsigned place = 0; place < MOST_COUNTERS; place++)
         if (read >> place & 1)

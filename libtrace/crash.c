@@ -1,20 +1,22 @@
 /* The handler of fatal signals, and the wrappers that keep the program from seeing it. */
 #include "libtrace/crash.h"
 
+#include "libtrace/bus.h"
 #include "libtrace/ending.h"
 #include "libtrace/real.h"
 #include "libtrace/thread.h"
 
 #include <sys/mman.h>
 
-#define BIT(signal) (UINT64_C(1) << ((signal)-1))
-
-static const uint64_t fault_signals = BIT(SIGSEGV) | BIT(SIGBUS) | BIT(SIGILL) | BIT(SIGFPE);
-static const uint64_t crash_signals = BIT(SIGSEGV) | BIT(SIGBUS) | BIT(SIGILL) | BIT(SIGFPE) |
-                                      BIT(SIGABRT) | BIT(SIGTRAP) | BIT(SIGSYS);
-static const uint64_t sent_signals = BIT(SIGHUP) | BIT(SIGINT) | BIT(SIGQUIT) | BIT(SIGTERM) |
-                                     BIT(SIGPIPE) | BIT(SIGALRM) | BIT(SIGUSR1) | BIT(SIGUSR2) |
-                                     BIT(SIGXCPU) | BIT(SIGXFSZ) | BIT(SIGVTALRM) | BIT(SIGPROF);
+static const uint64_t fault_signals =
+    SIGNAL_BIT(SIGSEGV) | SIGNAL_BIT(SIGBUS) | SIGNAL_BIT(SIGILL) | SIGNAL_BIT(SIGFPE);
+static const uint64_t crash_signals =
+    SIGNAL_BIT(SIGSEGV) | SIGNAL_BIT(SIGBUS) | SIGNAL_BIT(SIGILL) | SIGNAL_BIT(SIGFPE) |
+    SIGNAL_BIT(SIGABRT) | SIGNAL_BIT(SIGTRAP) | SIGNAL_BIT(SIGSYS);
+static const uint64_t sent_signals =
+    SIGNAL_BIT(SIGHUP) | SIGNAL_BIT(SIGINT) | SIGNAL_BIT(SIGQUIT) | SIGNAL_BIT(SIGTERM) |
+    SIGNAL_BIT(SIGPIPE) | SIGNAL_BIT(SIGALRM) | SIGNAL_BIT(SIGUSR1) | SIGNAL_BIT(SIGUSR2) |
+    SIGNAL_BIT(SIGXCPU) | SIGNAL_BIT(SIGXFSZ) | SIGNAL_BIT(SIGVTALRM) | SIGNAL_BIT(SIGPROF);
 
 enum {
     HAS_RESTORER = 0x04000000,
@@ -22,51 +24,44 @@ enum {
     SIGNAL_STACK_BYTES = 1024 * 1024,
 };
 
-struct kernel_action {
-    void (*handler)(int, siginfo_t *, void *);
-    unsigned long flags;
-    void (*restorer)(void);
-    uint64_t mask;
-};
-
 static uint64_t caught_signals;
 
 static bool is_among(int signal, uint64_t set)
 {
-    return signal > 0 && signal < NSIG && set & BIT(signal);
-}
-
-static long set_action(int signal, const struct kernel_action *action, struct kernel_action *old)
-{
-    return KERNEL(rt_sigaction, signal, action, old, sizeof action->mask);
+    return signal > 0 && signal < NSIG && set & SIGNAL_BIT(signal);
 }
 
 /* The signal strikes again once this returns, so a core file has the program's own registers. */
-static void on_fatal_signal(int signal, siginfo_t *information, void *context)
+void crash_strike(int signal, siginfo_t *information, void *context)
 {
     static const struct kernel_action by_default;
+    kernel_block_signals();
     ending_record(TRACE_END_SIGNAL, signal);
-    set_action(signal, &by_default, NULL);
+    kernel_set_action(signal, &by_default, NULL);
     int code = information->si_code;
-    if (BIT(signal) & fault_signals && code > 0 && code != SI_KERNEL)
+    if (SIGNAL_BIT(signal) & fault_signals && code > 0 && code != SI_KERNEL)
         return;
     long pid = KERNEL(getpid);
     long tid = KERNEL(gettid);
     if (code > 0 || KERNEL(rt_tgsigqueueinfo, pid, tid, signal, information) < 0)
         KERNEL(tgkill, pid, tid, signal);
     /* It may have come in sigsuspend, which is about to block it again. */
-    *(uint64_t *)&((ucontext_t *)context)->uc_sigmask &= ~BIT(signal);
+    *(uint64_t *)&((ucontext_t *)context)->uc_sigmask &= ~SIGNAL_BIT(signal);
+}
+
+struct kernel_action crash_action(void)
+{
+    return (struct kernel_action){crash_strike, SA_SIGINFO | SA_ONSTACK | SA_RESTART | HAS_RESTORER,
+                                  arch_signal_return, UINT64_MAX};
 }
 
 static void catch_if_default(int signal)
 {
-    static const struct kernel_action ours = {on_fatal_signal,
-                                              SA_SIGINFO | SA_ONSTACK | SA_RESTART | HAS_RESTORER,
-                                              arch_signal_return, UINT64_MAX};
+    struct kernel_action ours = crash_action();
     struct kernel_action present = ours;
-    if (is_among(signal, caught_signals) && set_action(signal, NULL, &present) == 0 &&
+    if (is_among(signal, caught_signals) && kernel_set_action(signal, NULL, &present) == 0 &&
         !present.handler)
-        set_action(signal, &ours, NULL);
+        kernel_set_action(signal, &ours, NULL);
 }
 
 void crash_catch_signals(void)
@@ -131,43 +126,76 @@ static uintptr_t one_shot_of(int signal)
 /* What the program would have found in place of a handler of ours. */
 static sighandler_t disguise(sighandler_t handler, uintptr_t one_shot)
 {
+    const struct kernel_action *hidden = bus_hidden_action(handler);
+    if (hidden)
+        handler = (sighandler_t)(uintptr_t)hidden->handler;
     if ((uintptr_t)handler == (uintptr_t)on_one_shot_signal)
         return (sighandler_t)one_shot;
-    return (uintptr_t)handler == (uintptr_t)on_fatal_signal ? SIG_DFL : handler;
+    return (uintptr_t)handler == (uintptr_t)crash_strike ? SIG_DFL : handler;
+}
+
+/* The signals whose handlers the program believes to block SIGBUS. */
+static bool masks_bus[NSIG];
+
+/* Fills in the action that a handler of ours stands in for. */
+static void unveil(struct sigaction *old)
+{
+    static const struct kernel_action by_default;
+    const struct kernel_action *hidden =
+        old->sa_sigaction == crash_strike ? &by_default : bus_hidden_action(old->sa_handler);
+    if (!hidden)
+        return;
+    old->sa_sigaction = hidden->handler;
+    old->sa_flags = (int)hidden->flags;
+    old->sa_restorer = hidden->restorer;
+    *(uint64_t *)&old->sa_mask = hidden->mask;
+}
+
+static void follow_change(int signal, sighandler_t handler, bool spares_bus)
+{
+    masks_bus[signal] = spares_bus;
+    if (signal == SIGBUS)
+        bus_adopt_action();
+    if (handler == SIG_DFL)
+        catch_if_default(signal);
 }
 
 WRAPPER(int, sigaction, int signal, const struct sigaction *action, struct sigaction *old)
 {
     struct sigaction wanted;
-    bool to_default = action && action->sa_handler == SIG_DFL;
     uintptr_t earlier_one_shot = one_shot_of(signal);
-    if (is_one_shot(signal, action)) {
+    bool spares_bus = false;
+    if (action) {
         arch_copy(&wanted, action, sizeof wanted);
+        spares_bus = signal != SIGBUS && bus_spare(&wanted.sa_mask);
+    }
+    if (is_one_shot(signal, action)) {
         one_shot_handlers[signal] = action->sa_sigaction;
         wanted.sa_sigaction = on_one_shot_signal;
-        action = &wanted;
     }
-    int result = REAL(sigaction)(signal, action, old);
-    if (result == 0 && old) {
-        if (old->sa_sigaction == on_fatal_signal) {
-            old->sa_flags = 0;
-            old->sa_restorer = NULL;
-            *(uint64_t *)&old->sa_mask = 0;
-        }
+    int result = REAL(sigaction)(signal, action ? &wanted : NULL, old);
+    if (result != 0)
+        return result;
+    if (old) {
+        unveil(old);
         old->sa_handler = disguise(old->sa_handler, earlier_one_shot);
+        if (masks_bus[signal])
+            *(uint64_t *)&old->sa_mask |= SIGNAL_BIT(SIGBUS);
     }
-    if (to_default)
-        catch_if_default(signal);
-    return result;
+    if (action)
+        follow_change(signal, wanted.sa_handler, spares_bus);
+    return 0;
 }
 
 #define SIGNAL_WRAPPER(name) \
     WRAPPER(sighandler_t, name, int number, sighandler_t handler) \
     { \
         sighandler_t old = REAL(name)(number, handler); \
-        if (handler == SIG_DFL) \
-            catch_if_default(number); \
-        return disguise(old, one_shot_of(number)); \
+        if (old == SIG_ERR) \
+            return old; \
+        old = disguise(old, one_shot_of(number)); \
+        follow_change(number, handler, false); \
+        return old; \
     }
 
 SIGNAL_WRAPPER(signal)

@@ -2,6 +2,12 @@
 #ifndef LIBTRACE_CRASH_H
 #define LIBTRACE_CRASH_H
 
+#include "libtrace/kernel.h"
+
+/* The handler, which records the end and lets the signal strike, and an action that runs it. */
+void crash_strike(int signal, siginfo_t *information, void *context);
+struct kernel_action crash_action(void);
+
 /* Handles each fatal signal that the program has left at its default. */
 void crash_catch_signals(void);
 

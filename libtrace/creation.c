@@ -18,6 +18,7 @@ struct creation {
     void *(*routine)(void *);
     void *argument;
     uint32_t creator_stream;
+    bool blocks_bus;
     uint64_t ticks;
     struct creation *next_free;
 };
@@ -49,6 +50,7 @@ static void free_creation(struct creation *creation)
 static void *run_thread(void *argument)
 {
     struct creation creation = *(struct creation *)argument;
+    thread_local_state.blocks_bus = creation.blocks_bus;
     free_creation(argument);
     thread_local_state.created_ticks = creation.ticks;
     thread_local_state.creator_stream = creation.creator_stream;
@@ -67,8 +69,9 @@ WRAPPER(int, pthread_create, pthread_t *handle, const pthread_attr_t *attributes
     struct creation *creation = creator ? take_creation() : NULL;
     if (!creation)
         return REAL(pthread_create)(handle, attributes, routine, argument);
-    *creation =
-        (struct creation){routine, argument, creator->thread->stream, process_ticks(), NULL};
+    *creation = (struct creation){
+        routine,         argument, creator->thread->stream, thread_local_state.blocks_bus,
+        process_ticks(), NULL};
     int error = REAL(pthread_create)(handle, attributes, run_thread, creation);
     if (error)
         free_creation(creation);

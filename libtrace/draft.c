@@ -1,6 +1,7 @@
 /* Opens, fills and commits drafts. */
 #include "libtrace/draft.h"
 
+#include "libtrace/header.h"
 #include "libtrace/steering.h"
 #include "libtrace/takeback.h"
 #include "libtrace/upkeep.h"
@@ -8,7 +9,7 @@
 ALWAYS_INLINE bool is_usable(const struct recorder *recorder)
 {
     position_t position = recorder->position;
-    if (recorder != thread_local_state.recorder ||
+    if (recorder != thread_local_state.recorder || !header_is_intact(&process.output) ||
         position_depth(position) >= recorder->frame_capacity)
         return false;
     if (!recorder->scratch && !steering_is_current(recorder->thread))
@@ -26,25 +27,30 @@ ALWAYS_INLINE uint64_t gate_for(const struct draft *draft, uint64_t gate)
     const struct recorder *recorder = draft->recorder;
     uint64_t mode = process_gate_is_sampled(gate) ? MODE_SAMPLED : 0;
     bool has_clock = mode || process.clock == TRACE_CLOCK_CYCLES;
+    if (!header_is_intact(&process.output))
+        return RECORDER_GATE_CLOSED;
     if (recorder->scratch)
-        return has_clock ? gate | mode : 0;
+        return has_clock ? gate ^ mode : RECORDER_GATE_CLOSED;
     if (!steering_is_current(recorder->thread))
-        return 0;
+        return RECORDER_GATE_CLOSED;
     uint64_t levels = process.last_level ? MODE_LEVELS : 0;
     if (recorder->quiet)
-        return gate | levels | MODE_QUIET;
-    if (draft->losing || process.settings.off_cpu || !has_clock)
-        return 0;
-    return gate | levels | mode | (process.min_ticks ? MODE_MIN_TIME : 0);
+        return gate ^ (levels | MODE_QUIET);
+    if (draft->losing || !has_clock || recorder->thread->saves_each_event)
+        return RECORDER_GATE_CLOSED;
+    return gate ^ (levels | mode | (process.min_ticks ? MODE_MIN_TIME : 0) |
+                   (recorder->switches ? MODE_OFF_CPU : 0));
 }
 
 /* The gate is read first, so that whatever changes later also closes it again. */
 ALWAYS_INLINE void catch_up(struct draft *draft)
 {
     struct recorder *recorder = draft->recorder;
+    if (process.settings.off_cpu)
+        recorder->switches = off_cpu_ring_of(recorder->thread);
     draft->gate = gate_for(draft, process_gate());
     if (__atomic_load_n(&process_page.unloading, __ATOMIC_ACQUIRE) > 0)
-        draft->gate = 0;
+        draft->gate = RECORDER_GATE_CLOSED;
     uint32_t unloads = __atomic_load_n(&process.unloads, __ATOMIC_ACQUIRE);
     if (recorder->unloads != unloads && !draft->losing) {
         slots_clear(recorder->slot_table);
@@ -86,13 +92,19 @@ void draft_commit(struct draft *draft)
 
 bool draft_release(struct draft *draft)
 {
-    draft->recorder->gate = draft_top(draft)->state & FRAME_LEAVING ? 0 : draft->gate;
+    draft->recorder->gate =
+        draft_top(draft)->state & FRAME_LEAVING ? RECORDER_GATE_CLOSED : draft->gate;
     return recorder_release(draft->recorder, (uintptr_t)draft, draft->began);
 }
 
 bool draft_close(struct draft *draft)
 {
     draft_commit(draft);
+    if (UNLIKELY(draft->recorder->thread->saves_each_event)) {
+        uint64_t mask = kernel_block_signals();
+        buffer_save(draft->recorder->buffer);
+        kernel_restore_signals(mask);
+    }
     return draft_release(draft);
 }
 

@@ -7,7 +7,7 @@
 struct draft {
     struct recorder *recorder;
     position_t began;
-    uint64_t gate;  /* for the fast path afterwards, or 0 */
+    uint64_t gate;  /* for the fast path afterwards */
     uint64_t ticks; /* its time if that is fixed already, or 0 */
     uint8_t *at;
     uint32_t depth;

@@ -1,10 +1,12 @@
 /* Writes END blocks, and wraps the ways to end an image that run no exit handlers. */
 #include "libtrace/ending.h"
 
+#include "libtrace/bus.h"
 #include "libtrace/chunk.h"
 #include "libtrace/control.h"
 #include "libtrace/cost.h"
 #include "libtrace/landing.h"
+#include "libtrace/loss.h"
 #include "libtrace/real.h"
 #include "libtrace/thread.h"
 #include "libtrace/ticks.h"
@@ -17,9 +19,8 @@ static void write_end(struct trace_end end)
     struct trace_orders orders = control_orders(process.output.header, &process.orders);
     end.stopped_ticks = trace_orders_pause(&orders) ? orders.stopped_ticks : 0;
     end.at = ticks_pair(process.clock);
-    output_append(
-        &process.output,
-        (struct output_block){.kind = TRACE_BLOCK_END, .head = &end, .head_bytes = sizeof end});
+    struct output_block block = {TRACE_BLOCK_END, sizeof end, &end, NULL, 0};
+    loss_of("the end of a process", output_append(&process.output, block));
 }
 
 static void end_in_thread(struct trace_end end)
@@ -39,14 +40,15 @@ static void end_in_thread(struct trace_end end)
     end.image = recorder->thread->image;
     end.stream = recorder->thread->stream;
     write_end(end);
+    loss_record(recorder);
     chunk_retire(recorder);
+    /* Destructors may yet run. */
+    recorder->thread->saves_each_event = process.output.is_unmapped && end.kind == TRACE_END_EXIT;
     upkeep_end(&upkeep, TRACE_GAP_WRITE);
 }
 
-void ending_record(enum trace_end_kind kind, int value)
+static void record_end(enum trace_end_kind kind, int value)
 {
-    if (!process_is_recording())
-        return;
     const struct recorder *recorder = thread_local_state.recorder;
     struct trace_end end = {.image = process_page.image,
                             .pid = (int32_t)KERNEL(getpid),
@@ -59,9 +61,22 @@ void ending_record(enum trace_end_kind kind, int value)
     if (recorder || kind == TRACE_END_SIGNAL) {
         end_in_thread(end);
     } else {
+        bus_guard_thread();
         uint64_t mask = kernel_block_signals();
         off_cpu_write_threads(end.pid);
         write_end(end);
+        loss_check_file();
+        kernel_restore_signals(mask);
+    }
+}
+
+void ending_record(enum trace_end_kind kind, int value)
+{
+    if (process_is_recording())
+        record_end(kind, value);
+    if (process.output.is_unmapped) {
+        uint64_t mask = kernel_block_signals();
+        buffer_save_all();
         kernel_restore_signals(mask);
     }
 }

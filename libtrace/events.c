@@ -299,4 +299,6 @@ void events_enter(uintptr_t function, uintptr_t call_return, uintptr_t hook_retu
             return;
         }
     }
+    if (process.status == PROCESS_OUT_OF_MEMORY)
+        process_count_lost(1);
 }

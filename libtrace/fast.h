@@ -6,7 +6,9 @@
 
 #include "libtrace/control.h"
 #include "libtrace/filter.h"
-#include "libtrace/recorder.h"
+#include "libtrace/off_cpu.h"
+
+_Static_assert((int)MODE_SLOW == (int)CONTROL_GATE_STEP, "a change of the gate is no mode");
 
 /* The -pg hook is not told the function, and knows its frame by the stack pointer. */
 enum frame_key {
@@ -38,6 +40,15 @@ ALWAYS_INLINE uint64_t fast_ticks(uint64_t mode)
                : arch_ticks();
 }
 
+/* Asked after the clock is read: switches before that time must be recorded first. */
+ALWAYS_INLINE bool fast_was_switched(uint64_t mode, const struct recorder *recorder)
+{
+    if (!(mode & MODE_OFF_CPU))
+        return false;
+    SIGNAL_FENCE();
+    return off_cpu_has_news(recorder->switches);
+}
+
 /* Commits a change of the stack alone. */
 ALWAYS_INLINE bool fast_move(struct fast fast, position_t from, position_t to)
 {
@@ -52,7 +63,7 @@ ALWAYS_INLINE bool fast_enter_in(uint64_t mode, struct fast fast, struct site si
     position_t position = recorder->position;
     uint32_t offset = position_offset(position);
     uint32_t depth = position_depth(position);
-    if (UNLIKELY(mode >= CONTROL_GATE_BIT) || UNLIKELY(depth >= recorder->frame_capacity))
+    if (UNLIKELY(mode >= MODE_SLOW) || UNLIKELY(depth >= recorder->frame_capacity))
         return fast_give_up(fast);
     struct frame *frame = &recorder->frames[depth];
     uint32_t level = mode & MODE_LEVELS ? process_next_level(frame_level(frame - 1), false) : 0;
@@ -64,7 +75,10 @@ ALWAYS_INLINE bool fast_enter_in(uint64_t mode, struct fast fast, struct site si
     if (UNLIKELY(!slot->site.hook_return) || UNLIKELY(!recorder_has_room(recorder, position)))
         return fast_give_up(fast);
 
-    uint64_t delta = recorder_advance(recorder, fast_ticks(mode));
+    uint64_t now = fast_ticks(mode);
+    if (UNLIKELY(fast_was_switched(mode, recorder)))
+        return fast_give_up(fast);
+    uint64_t delta = recorder_advance(recorder, now);
     recorder_fill_frame(recorder, frame, site, fast.hook, offset);
     if (mode & MODE_LEVELS)
         frame->state = frame_level_state(level);
@@ -92,7 +106,7 @@ ALWAYS_INLINE bool fast_leave_in(uint64_t mode, struct fast fast, enum frame_key
     position_t position = recorder->position;
     uint32_t offset = position_offset(position);
     const struct frame *top = recorder_top(recorder, position_depth(position));
-    if (UNLIKELY(mode >= CONTROL_GATE_BIT) || UNLIKELY(frame_key(top, by) != key) ||
+    if (UNLIKELY(mode >= MODE_SLOW) || UNLIKELY(frame_key(top, by) != key) ||
         UNLIKELY((uint32_t)top->state))
         return fast_give_up(fast);
     if (mode & MODE_QUIET || (mode & MODE_LEVELS && process_hides_level(frame_level(top))))
@@ -101,6 +115,8 @@ ALWAYS_INLINE bool fast_leave_in(uint64_t mode, struct fast fast, enum frame_key
         return fast_give_up(fast);
 
     uint64_t now = fast_ticks(mode);
+    if (UNLIKELY(fast_was_switched(mode, recorder)))
+        return fast_give_up(fast);
     if (mode & MODE_MIN_TIME && (int64_t)(now - top->start_ticks) < (int64_t)process.min_ticks)
         return fast_take_back(fast, position, top);
     uint64_t delta = recorder_advance(recorder, now);
@@ -115,8 +131,7 @@ enum fast_start {
     FAST_SLOW
 };
 
-/* The mode is at least CONTROL_GATE_BIT if the recorder's
- * gate is closed. */
+/* The mode is at least MODE_SLOW if the recorder's gate is closed. */
 ALWAYS_INLINE enum fast_start fast_start(struct fast *fast, uint64_t *mode, bool knows_function,
                                          uintptr_t function, bool is_enter)
 {

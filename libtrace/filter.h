@@ -27,7 +27,7 @@ static inline uintptr_t filter_cached_role(uintptr_t address)
 /* With a filter, from the slow path while no draft is open. `address` is in the function. */
 enum trace_role filter_role(uintptr_t address);
 
-/* Maps the filter that the trace holds, if any. Returns 0, or minus an error number. */
+/* Reads the filter that the trace holds, if any. Returns 0, or minus an error number. */
 long filter_load(void);
 
 /* The filter's entry for a module, or NULL. Stops recording if it is for another build. Under the

@@ -42,6 +42,7 @@ DEFINE_MODE(flatten, quiet, MODE_QUIET)
 DEFINE_MODE(noinline, sampled, MODE_SAMPLED)
 DEFINE_MODE(noinline, min_time, MODE_MIN_TIME)
 DEFINE_MODE(noinline, levels, MODE_LEVELS)
+DEFINE_MODE(noinline, off_cpu, MODE_OFF_CPU)
 DEFINE_MODE(noinline, mixed, mode)
 
 #define DEFINE_DISPATCH(event, is_enter, slowly) \
@@ -62,6 +63,8 @@ DEFINE_MODE(noinline, mixed, mode)
             event##_sampled(CALL, fast.recorder, mode); \
         else if (LIKELY(mode == MODE_MIN_TIME)) \
             event##_min_time(CALL, fast.recorder, mode); \
+        else if (LIKELY(mode == MODE_OFF_CPU)) \
+            event##_off_cpu(CALL, fast.recorder, mode); \
         else if (mode == MODE_LEVELS) \
             event##_levels(CALL, fast.recorder, mode); \
         else \

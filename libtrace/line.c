@@ -72,12 +72,15 @@ bool line_read_link(struct line *line, const char *path)
     return length > 0;
 }
 
-void line_say(const struct line *line)
+void line_say(const char *const *texts)
 {
-    static const char prefix[] = "libtrace: ";
-    struct iovec parts[] = {
-        {(void *)prefix, sizeof prefix - 1}, {(void *)line->text, line->length}, {"\n", 1}};
-    kernel_cancel_write_signal(KERNEL(writev, STDERR_FILENO, parts, 3));
+    struct iovec parts[LINE_MOST_PARTS + 2];
+    int count = 0;
+    parts[count++] = (struct iovec){"libtrace: ", sizeof "libtrace: " - 1};
+    for (; *texts && count <= LINE_MOST_PARTS; texts++)
+        parts[count++] = (struct iovec){(void *)*texts, line_length(*texts)};
+    parts[count++] = (struct iovec){"\n", 1};
+    kernel_write_parts(STDERR_FILENO, parts, count, NULL);
 }
 
 const char *line_error_text(long error)

@@ -27,8 +27,13 @@ void line_set_numbered(struct line *path, const struct line *wanted, unsigned lo
 /* Puts the target of a symbolic link in `line`, which may hold the link's own path. */
 bool line_read_link(struct line *line, const char *path);
 
-/* Writes "libtrace: LINE" to stderr. Signals must be blocked. */
-void line_say(const struct line *line);
+enum {
+    LINE_MOST_PARTS = 5
+};
+
+/* Writes "libtrace: " and the texts to stderr, as one line. Signals must be blocked. */
+#define LINE_SAY(...) line_say((const char *const[]){__VA_ARGS__, NULL})
+void line_say(const char *const *texts);
 
 const char *line_error_text(long error);
 size_t line_length(const char *text);

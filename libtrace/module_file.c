@@ -1,6 +1,7 @@
 /* Finds a module's file, and writes its description and its symbols to the trace. */
 #include "libtrace/checksum.h"
 #include "libtrace/filter.h"
+#include "libtrace/loss.h"
 #include "libtrace/modules.h"
 #include "libtrace/process.h"
 #include "libtrace/ticks.h"
@@ -16,9 +17,18 @@ struct file {
     const char *data; /* NULL if there is no file of the loaded build */
     uint64_t bytes;
     uint64_t mtime_ns;
+    long error; /* if that is why */
 };
 
 static struct line path;
+
+/* A file that is gone or closed to this user is no fault of the run; the analysis names it. */
+static bool fails(long result)
+{
+    if (result != -ENOENT && result != -EACCES && result != -ENOTDIR)
+        loss_of("the file or the symbols of a module", result);
+    return result < 0;
+}
 
 /* ---- The path. ---- */
 
@@ -47,11 +57,11 @@ static void find_mapped_path(uintptr_t address)
     static struct line line;
     static char piece[1024];
     long descriptor = KERNEL(openat, AT_FDCWD, "/proc/self/maps", O_RDONLY | O_CLOEXEC);
-    if (descriptor < 0)
+    if (fails(descriptor))
         return;
     bool found = false;
     line.length = 0;
-    for (long got; !found && (got = KERNEL(read, descriptor, piece, sizeof piece)) > 0;) {
+    for (long got; !found && !fails(got = KERNEL(read, descriptor, piece, sizeof piece)) && got;) {
         for (long i = 0; i < got && !found; i++) {
             if (piece[i] != '\n') {
                 line_add_byte(&line, piece[i]);
@@ -132,23 +142,24 @@ static void close_file(struct file *file)
 {
     if (file->data)
         KERNEL(munmap, file->data, file->bytes);
-    *file = (struct file){NULL, 0, 0};
+    *file = (struct file){0};
 }
 
 static struct file open_path(const char *name, const struct loaded *loaded)
 {
     static struct stat status;
-    struct file file = {NULL, 0, 0};
     long descriptor = KERNEL(openat, AT_FDCWD, name, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (descriptor < 0)
-        return file;
-    if (KERNEL(fstat, descriptor, &status) == 0) {
-        file.bytes = (uint64_t)status.st_size;
-        file.mtime_ns = ticks_timespec_ns(status.st_mtim);
-        file.data = kernel_map(NULL, file.bytes, PROT_READ, MAP_PRIVATE, (int)descriptor, 0);
-    }
+        return (struct file){.error = descriptor};
+    long mapped = KERNEL(fstat, descriptor, &status);
+    if (mapped == 0 && S_ISREG(status.st_mode) && status.st_size > 0)
+        mapped = KERNEL(mmap, NULL, status.st_size, PROT_READ, MAP_PRIVATE, descriptor, 0);
     KERNEL(close, descriptor);
-    if (!file.data || !is_loaded_build(&file, loaded))
+    if (mapped <= 0)
+        return (struct file){.error = mapped};
+    struct file file = {(const char *)mapped, (uint64_t)status.st_size,
+                        ticks_timespec_ns(status.st_mtim), 0};
+    if (!is_loaded_build(&file, loaded))
         close_file(&file);
     return file;
 }
@@ -177,8 +188,10 @@ uint32_t module_file_write(const struct loaded *loaded, uint64_t *identity,
         .file_bytes = file.bytes,
         .file_mtime_ns = file.mtime_ns,
     };
-    close_file(&file);
     const char *build_id = build_id_of(loaded, &module.build_id_bytes);
+    if (!build_id)
+        fails(file.error);
+    close_file(&file);
     arch_copy(body, build_id, module.build_id_bytes);
     arch_copy(body + module.build_id_bytes, path.text, path.length);
     uint64_t facts[] = {checksum_of(body, build_id ? module.build_id_bytes : path.length),
@@ -187,7 +200,9 @@ uint32_t module_file_write(const struct loaded *loaded, uint64_t *identity,
     *identity = module.identity = checksum_of(facts, sizeof facts) | 1;
     struct output_block block = {TRACE_BLOCK_MODULE, sizeof module, &module, body,
                                  module.build_id_bytes + path.length};
-    return output_append(&process.output, block) < 0 ? 0 : module.module;
+    int64_t offset = output_append(&process.output, block);
+    loss_of("a module", offset);
+    return offset < 0 ? 0 : module.module;
 }
 
 /* The identity's place in the header's set, or the empty one where it belongs; NULL if full. */
@@ -218,24 +233,25 @@ static const Elf64_Shdr *find_table(const struct file *file, const Elf64_Shdr **
     return table;
 }
 
-static bool write_symbols(const struct file *file, uint64_t identity)
+/* Returns what output_append does, or 0 if there are none. */
+static int64_t write_symbols(const struct file *file, uint64_t identity)
 {
     const Elf64_Shdr *strings = NULL;
     const Elf64_Shdr *table = find_table(file, &strings);
     if (!table || !part_of(file, table->sh_offset, table->sh_size) ||
         !part_of(file, strings->sh_offset, strings->sh_size))
-        return false;
+        return 0;
     uint64_t bytes = table->sh_size + strings->sh_size;
     char *body = kernel_map_private(bytes);
     if (!body)
-        return false;
+        return -ENOMEM;
     arch_copy(body, file->data + table->sh_offset, table->sh_size);
     arch_copy(body + table->sh_size, file->data + strings->sh_offset, strings->sh_size);
     struct trace_symbols head = {identity, table->sh_size};
     struct output_block block = {TRACE_BLOCK_SYMBOLS, sizeof head, &head, body, bytes};
-    bool written = output_append(&process.output, block) >= 0;
+    int64_t offset = output_append(&process.output, block);
     KERNEL(munmap, body, bytes);
-    return written;
+    return offset;
 }
 
 /* The set is updated last: two processes may then both copy, but a kill loses no names. */
@@ -245,8 +261,13 @@ void module_file_copy_symbols(const struct loaded *loaded, uint64_t identity)
     if (place && *place == identity)
         return;
     struct file file = open_file(loaded);
+    fails(file.error);
     uint64_t empty = 0;
-    if (file.data && write_symbols(&file, identity) && (place = place_in_set(identity)))
+    int64_t offset = file.data ? write_symbols(&file, identity) : 0;
+    /* Where the user's limit leaves no room for them, the module's own file serves. */
+    if (offset != -TRACE_LOSS_RING && offset != -TRACE_LOSS_MAX_SIZE)
+        loss_of("the symbols of a module", offset);
+    if (offset > 0 && (place = place_in_set(identity)))
         __atomic_compare_exchange_n(place, &empty, identity, false, __ATOMIC_RELAXED,
                                     __ATOMIC_RELAXED);
     close_file(&file);

@@ -5,6 +5,7 @@
 #include "libtrace/exits.h"
 #include "libtrace/filter.h"
 #include "libtrace/loader.h"
+#include "libtrace/loss.h"
 #include "libtrace/real.h"
 
 /* Readers take no lock: an entry is never freed, and its fingerprint is stored last. */
@@ -51,6 +52,11 @@ static struct module *lookup(struct module **bucket, uint64_t fingerprint)
     return module;
 }
 
+bool modules_is_executable(uintptr_t address)
+{
+    return address - executable.start < executable.bytes;
+}
+
 static bool find(uintptr_t address, bool with_symbols, uint64_t values[2],
                  const struct trace_filter_module **filtered)
 {
@@ -58,7 +64,7 @@ static bool find(uintptr_t address, bool with_symbols, uint64_t values[2],
     struct loaded loaded = {.bias = executable.bias};
     values[0] = 0;
     values[1] = address;
-    if (!module || address - executable.start >= executable.bytes) {
+    if (!module || !modules_is_executable(address)) {
         if (!loader_locate(address, &loaded))
             return true;
         uint64_t fingerprint = fingerprint_of(&loaded);
@@ -172,10 +178,9 @@ void modules_describe_site(struct site site)
 static void forget(struct module *module)
 {
     struct trace_unload unload = {module->id, process_page.image, process_ticks()};
+    struct output_block block = {TRACE_BLOCK_UNLOAD, sizeof unload, &unload, NULL, 0};
     if (unload.module && unload.image)
-        output_append(&process.output, (struct output_block){.kind = TRACE_BLOCK_UNLOAD,
-                                                             .head = &unload,
-                                                             .head_bytes = sizeof unload});
+        loss_of("the unloading of a library", output_append(&process.output, block));
     __atomic_store_n(&module->fingerprint, 0, __ATOMIC_RELEASE);
     __atomic_add_fetch(&process.unloads, 1, __ATOMIC_SEQ_CST);
     exits_forget();

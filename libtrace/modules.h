@@ -17,6 +17,9 @@ enum {
 bool modules_find(uintptr_t address, bool with_symbols, uint64_t values[2]);
 bool modules_find_site(struct site site, uint64_t values[MODULES_SITE_VALUES]);
 
+/* Whether the address is in the program's own code, once the trace has heard of that. */
+bool modules_is_executable(uintptr_t address);
+
 /* The same, with the filter's entry for the module or NULL. */
 bool modules_find_filtered(uintptr_t address, uint64_t values[2],
                            const struct trace_filter_module **filtered);

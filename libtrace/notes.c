@@ -122,7 +122,7 @@ ALWAYS_INLINE bool record_fast(enum trace_note kind, const char *label, int64_t 
     uint64_t mode;
     if (fast_start(&fast, &mode, false, 0, false) != FAST_HELD)
         return false;
-    if (UNLIKELY(mode >= CONTROL_GATE_BIT))
+    if (UNLIKELY(mode >= MODE_SLOW))
         return fast_give_up(fast);
     struct recorder *recorder = fast.recorder;
     struct draft draft;
@@ -131,7 +131,10 @@ ALWAYS_INLINE bool record_fast(enum trace_note kind, const char *label, int64_t 
     if (UNLIKELY(draft.losing) || UNLIKELY(!recorder_has_room(recorder, draft.began)) ||
         UNLIKELY(!stands_at(&draft, label, offset)))
         return fast_give_up(fast);
-    put_with_offset(&draft, kind, offset, value, fast_ticks(mode));
+    uint64_t now = fast_ticks(mode);
+    if (UNLIKELY(fast_was_switched(mode, recorder)))
+        return fast_give_up(fast);
+    put_with_offset(&draft, kind, offset, value, now);
     recorder_commit(recorder, position_make(draft_offset(&draft), draft.depth));
     return recorder_release(recorder, fast.hook, draft.began);
 }
@@ -187,17 +190,14 @@ static const char *why_unmeasured(long error)
     }
 }
 
-void notes_put_unmeasured(struct recorder *recorder, bool *told, const char *what, long error)
+void notes_put_remark(struct recorder *recorder, const char *const *parts)
 {
     char text[256];
-    process_lock();
-    line_set(&process.message, "%s is not measured: %s", what, why_unmeasured(error));
-    if (!*told)
-        line_say(&process.message);
-    *told = true;
-    arch_copy(text, process.message.text, sizeof text);
-    process_unlock();
-    text[sizeof text - 1] = '\0';
+    size_t length = 0;
+    for (; *parts; parts++)
+        for (const char *at = *parts; *at && length + 1 < sizeof text; at++)
+            text[length++] = *at;
+    text[length] = '\0';
     for (bool is_put = false; !is_put && recorder->state == RECORDER_OPEN && !recorder->quiet;) {
         struct draft draft;
         draft_begin(&draft, recorder);
@@ -205,6 +205,14 @@ void notes_put_unmeasured(struct recorder *recorder, bool *told, const char *wha
         draft_commit(&draft);
         chunk_make_room(recorder);
     }
+}
+
+void notes_put_unmeasured(struct recorder *recorder, bool *told, const char *what, long error)
+{
+    const char *const parts[] = {what, " is not measured: ", why_unmeasured(error), NULL};
+    if (!__atomic_exchange_n(told, true, __ATOMIC_RELAXED))
+        line_say(parts);
+    notes_put_remark(recorder, parts);
 }
 
 /* ---- trace.h. ---- */

@@ -15,4 +15,7 @@ void notes_put_missed(struct recorder *recorder);
  * Signals must be blocked. */
 void notes_put_unmeasured(struct recorder *recorder, bool *told, const char *what, long error);
 
+/* Joins texts, up to a NULL, into an `unmeasured` anomaly. Signals must be blocked. */
+void notes_put_remark(struct recorder *recorder, const char *const *parts);
+
 #endif

@@ -1,14 +1,14 @@
-/* Puts a thread's context switches among its records, in order. The hooks keep to the slow path
- * meanwhile, where each looks whether the kernel has added to the ring. */
+/* Puts a thread's context switches among its records, in order. Each hook looks whether the
+ * kernel has added to the ring. */
 #include "libtrace/off_cpu.h"
 
 #include "libtrace/chunk.h"
+#include "libtrace/loss.h"
 #include "libtrace/notes.h"
 #include "libtrace/thread.h"
 #include "libtrace/ticks.h"
 
 #include <errno.h>
-#include <linux/perf_event.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
 
@@ -61,14 +61,14 @@ static long open_ring(struct switches *switches)
     return switches->ring ? 0 : -ENOMEM;
 }
 
-static struct perf_event_mmap_page *ring_of(const struct thread *thread)
+struct perf_event_mmap_page *off_cpu_ring_of(const struct thread *thread)
 {
     return thread->switches.stream == thread->stream ? thread->switches.ring : NULL;
 }
 
 void off_cpu_close(struct thread *thread)
 {
-    if (!ring_of(thread))
+    if (!off_cpu_ring_of(thread))
         return;
     KERNEL(munmap, thread->switches.ring, thread->switches.pages * page_bytes());
     thread->switches.ring = NULL;
@@ -77,8 +77,8 @@ void off_cpu_close(struct thread *thread)
 
 static bool has_news(const struct thread *thread)
 {
-    const struct perf_event_mmap_page *ring = ring_of(thread);
-    return ring && __atomic_load_n(&ring->data_head, __ATOMIC_ACQUIRE) != ring->data_tail;
+    const struct perf_event_mmap_page *ring = off_cpu_ring_of(thread);
+    return ring && off_cpu_has_news(ring);
 }
 
 bool off_cpu_stamp(struct draft *draft)
@@ -96,7 +96,7 @@ uint64_t off_cpu_chunk_start(const struct recorder *recorder)
 {
     const struct thread *thread = recorder->thread;
     uint64_t seen = thread->switches.seen.ticks;
-    if (!ring_of(thread))
+    if (!off_cpu_ring_of(thread))
         return thread->upkeep_ticks;
     return seen > recorder->last_ticks && seen < thread->upkeep_ticks ? seen : recorder->last_ticks;
 }
@@ -206,6 +206,9 @@ static void begin_thread(struct recorder *recorder)
     long error = thread->image == thread->process_image ? open_ring(&thread->switches) : 0;
     if (error)
         notes_put_unmeasured(recorder, &told, "time off the CPU", error);
+    /* Opening the system's first event blocks for milliseconds, which must not count as running. */
+    if (thread->switches.ring)
+        put_state(recorder, TRACE_STATE_RUNNING, thread->switches.seen.ticks);
 }
 
 void off_cpu_record(struct recorder *recorder)
@@ -261,18 +264,16 @@ static void write_thread(const struct thread *thread)
     struct trace_thread head = {.stream = thread->stream,
                                 .cpu_ns = ticks_system_ns(cpu_clock_of(thread->tid))};
     size_t count = 0;
-    if (ring_of(thread)) {
+    if (off_cpu_ring_of(thread)) {
         struct walk walk = walk_begin(&thread->switches, head.cpu_ns);
         while (count + 1 < sizeof left / sizeof *left && walk_next(&walk))
             left[count++] = walk.found;
         if (!head.cpu_ns)
             left[count++] = (struct trace_switch){.state = TRACE_STATE_NONE};
     }
-    output_append(&process.output, (struct output_block){.kind = TRACE_BLOCK_THREAD,
-                                                         .head = &head,
-                                                         .head_bytes = sizeof head,
-                                                         .body = left,
-                                                         .body_bytes = count * sizeof *left});
+    struct output_block block = {TRACE_BLOCK_THREAD, sizeof head, &head, left,
+                                 count * sizeof *left};
+    loss_of("the end of a thread", output_append(&process.output, block));
 }
 
 void off_cpu_write_threads(int32_t pid)

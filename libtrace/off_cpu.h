@@ -4,6 +4,8 @@
 
 #include "libtrace/draft.h"
 
+#include <linux/perf_event.h>
+
 /* The ring into which the kernel writes one thread's context switches. */
 struct switches {
     struct perf_event_mmap_page *ring; /* or NULL */
@@ -14,6 +16,14 @@ struct switches {
     struct trace_clock_pair seen; /* before every switch that is still in the ring */
     uint64_t seen_cpu_ns;         /* the thread's CPU time then */
 };
+
+ALWAYS_INLINE bool off_cpu_has_news(const struct perf_event_mmap_page *ring)
+{
+    return __atomic_load_n(&ring->data_head, __ATOMIC_ACQUIRE) != ring->data_tail;
+}
+
+/* NULL if the thread has none. */
+struct perf_event_mmap_page *off_cpu_ring_of(const struct thread *thread);
 
 /* Fixes the time of a draft. False if switches that came before it have yet to be recorded. */
 bool off_cpu_stamp(struct draft *draft);

@@ -2,6 +2,7 @@
 #include "libtrace/output.h"
 
 #include "libtrace/checksum.h"
+#include "libtrace/header.h"
 #include "libtrace/space.h"
 
 #include <errno.h>
@@ -29,29 +30,36 @@ void output_adopt(struct output *output, int descriptor, const struct stat *stat
 {
     output->device = status->st_dev;
     output->inode = status->st_ino;
+    output->least_bytes = TRACE_HEADER_BYTES;
     output->descriptor = output_move_high(descriptor);
+}
+
+/* -ESTALE if the descriptor is another file's. */
+static long look_at(const struct output *output, int descriptor, struct stat *status)
+{
+    status->st_ino = status->st_dev = status->st_nlink = 0;
+    status->st_size = 0;
+    long error = KERNEL(fstat, descriptor, status);
+    if (error)
+        return error;
+    return status->st_ino == output->inode && status->st_dev == output->device ? 0 : -ESTALE;
 }
 
 bool output_is_file(const struct output *output, int descriptor)
 {
     struct stat status;
-    status.st_ino = 0;
-    status.st_dev = 0;
-    return KERNEL(fstat, descriptor, &status) == 0 && status.st_ino == output->inode &&
-           status.st_dev == output->device;
+    return look_at(output, descriptor, &status) == 0;
 }
 
-int output_descriptor(struct output *output)
+static int reopen(struct output *output, struct stat *status)
 {
-    int known = __atomic_load_n(&output->descriptor, __ATOMIC_RELAXED);
-    if (output_is_file(output, known))
-        return known;
     int fresh = (int)KERNEL(openat, AT_FDCWD, output->path.text, O_RDWR | O_CLOEXEC | O_NONBLOCK);
     if (fresh < 0)
         return fresh;
-    if (!output_is_file(output, fresh)) {
+    long error = look_at(output, fresh, status);
+    if (error) {
         KERNEL(close, fresh);
-        return -ESTALE;
+        return (int)error;
     }
     /* Of threads that race here, each keeps its own: another may already be using it. */
     fresh = output_move_high(fresh);
@@ -59,29 +67,26 @@ int output_descriptor(struct output *output)
     return fresh;
 }
 
-/* Leaves *offset at the end of what was written. */
-static long write_parts(int descriptor, struct iovec *parts, int count, uint64_t *offset)
+static bool is_overwritten(const struct output *output, int descriptor)
 {
-    while (count > 0) {
-        long written = KERNEL(pwritev, descriptor, parts, count, *offset);
-        kernel_cancel_write_signal(written);
-        if (written == -EINTR)
-            continue;
-        if (written <= 0)
-            return written ? written : -EIO;
-        *offset += (uint64_t)written;
-        for (; count > 0 && (size_t)written >= parts->iov_len; parts++, count--)
-            written -= (long)parts->iov_len;
-        if (count > 0)
-            *parts = (struct iovec){(char *)parts->iov_base + written, parts->iov_len - written};
-    }
-    return 0;
+    uint64_t run_id = output->first.run_id;
+    if (output->is_unmapped)
+        kernel_read(descriptor, &run_id, sizeof run_id, offsetof(struct trace_header, run_id));
+    return run_id != output->first.run_id || !header_is_intact(output);
 }
 
-long output_write(int descriptor, const void *data, uint64_t bytes, uint64_t offset)
+int output_descriptor(struct output *output)
 {
-    struct iovec part = {(void *)data, bytes};
-    return write_parts(descriptor, &part, 1, &offset);
+    struct stat status;
+    uint64_t least_bytes = __atomic_load_n(&output->least_bytes, __ATOMIC_ACQUIRE);
+    int descriptor = __atomic_load_n(&output->descriptor, __ATOMIC_RELAXED);
+    if (look_at(output, descriptor, &status) < 0 && (descriptor = reopen(output, &status)) < 0)
+        return descriptor;
+    if ((uint64_t)status.st_size < least_bytes || is_overwritten(output, descriptor))
+        __atomic_store_n(&output->is_ruined, true, __ATOMIC_RELAXED);
+    if (status.st_nlink == 0)
+        __atomic_store_n(&output->is_deleted, true, __ATOMIC_RELAXED);
+    return __atomic_load_n(&output->is_ruined, __ATOMIC_RELAXED) ? -ESTALE : descriptor;
 }
 
 int64_t output_append(struct output *output, struct output_block block)
@@ -117,7 +122,14 @@ int64_t output_append(struct output *output, struct output_block block)
     if (space.offset < 0)
         return space.offset;
     uint64_t reached = (uint64_t)space.offset;
-    long error = write_parts(descriptor, parts, 3, &reached);
-    space_finish(header, space, reached - (uint64_t)space.offset);
-    return error ? error : space.offset;
+    long error =
+        header_is_intact(output) ? kernel_write_parts(descriptor, parts, 3, &reached) : -ESTALE;
+    space_finish(header, descriptor, space, reached - (uint64_t)space.offset);
+    if (error)
+        return error;
+    if (reached > __atomic_load_n(&output->least_bytes, __ATOMIC_RELAXED))
+        __atomic_store_n(&output->least_bytes, reached, __ATOMIC_RELEASE);
+    /* The block is there even if this fails, and the next one makes up for it. */
+    header_save(output, descriptor);
+    return space.offset;
 }

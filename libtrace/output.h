@@ -8,12 +8,24 @@
 
 #include <sys/stat.h>
 
+#define OUTPUT_IS_DELETED "it was deleted or replaced while in use, so this run's trace is lost"
+#define OUTPUT_IS_RUINED \
+    "it was truncated, overwritten or made unreadable while in use, so this run's trace is lost"
+#define OUTPUT_IS_UNMAPPED \
+    "its file system cannot share a mapping, so a thread's last calls reach it late, and are " \
+    "lost on SIGKILL"
+
 struct output {
-    /* The mapping also keeps this process's shared lock on the file. */
+    /* A mapping also keeps this process's shared lock on the file. */
     struct trace_header *header;
-    int descriptor; /* the program may close or reuse it; see output_descriptor */
+    struct trace_header first; /* as this process found it */
+    int descriptor;            /* the program may close or reuse it; see output_descriptor */
     dev_t device;
     ino_t inode;
+    uint64_t least_bytes; /* the file was seen to be this long */
+    bool is_unmapped;     /* the file system cannot share a mapping */
+    bool is_deleted;
+    bool is_ruined;   /* truncated or overwritten, and written no more */
     bool rotated;     /* the previous trace was renamed to make way */
     struct line path; /* absolute */
 };
@@ -35,7 +47,7 @@ void output_adopt(struct output *output, int descriptor, const struct stat *stat
 
 bool output_is_file(const struct output *output, int descriptor);
 
-/* A descriptor that is the file's right now. */
+/* A descriptor that is the file's right now. It also finds out if that is deleted or ruined. */
 int output_descriptor(struct output *output);
 
 struct output_block {
@@ -48,8 +60,5 @@ struct output_block {
 
 /* Returns the block's offset. Signals must be blocked. */
 int64_t output_append(struct output *output, struct output_block block);
-
-/* Writes a whole buffer at an offset, and never leaves a signal pending. */
-long output_write(int descriptor, const void *data, uint64_t bytes, uint64_t offset);
 
 #endif

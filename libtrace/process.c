@@ -4,6 +4,7 @@
 #include "libtrace/control.h"
 #include "libtrace/crash.h"
 #include "libtrace/exits.h"
+#include "libtrace/loss.h"
 #include "libtrace/real.h"
 #include "libtrace/ticks.h"
 
@@ -78,23 +79,13 @@ void *process_allocate(size_t bytes)
     bytes = (bytes + CACHE_LINE_BYTES - 1) & ~(size_t)(CACHE_LINE_BYTES - 1);
     void *memory = bytes > ARENA_BYTES / 2 ? kernel_map_private(bytes) : take_from_arena(bytes);
     if (!memory) {
-        process_report_loss(-ENOMEM);
-        __atomic_store_n(&process.status, PROCESS_OUT_OF_MEMORY, __ATOMIC_RELEASE);
+        loss_of_calls(-ENOMEM);
+        enum process_status recording = PROCESS_RECORDING;
+        __atomic_compare_exchange_n(&process.status, &recording, PROCESS_OUT_OF_MEMORY, false,
+                                    __ATOMIC_RELEASE, __ATOMIC_RELAXED);
         process_change_gate();
     }
     return memory;
-}
-
-void process_report_loss(long error)
-{
-    process.output.header->lost_errno = (uint32_t)-error;
-    if (!control_set_flag(process.output.header, TRACE_CONTROL_TOLD_OF_LOSS))
-        return;
-    process_lock();
-    line_set(&process.message, "%s: %s; calls that cannot be recorded are counted as lost",
-             process.output.path.text, line_error_text(error));
-    line_say(&process.message);
-    process_unlock();
 }
 
 /* The host and the arguments. Under the lock. */
@@ -107,7 +98,10 @@ static struct output_block describe_command(void)
     size_t host_bytes = line_length(system.nodename) + 1;
     arch_copy(body, system.nodename, host_bytes);
     char *command = body + host_bytes;
-    size_t bytes = kernel_read_file("/proc/self/cmdline", command, COMMAND_BYTES - 1);
+    long got = kernel_read_file("/proc/self/cmdline", command, COMMAND_BYTES - 1);
+    if (got != -ENOENT && got != -EACCES)
+        loss_of("a program's arguments", got);
+    size_t bytes = got < 0 ? 0 : (size_t)got;
     if (bytes == 0 && program_invocation_name) {
         bytes = line_length(program_invocation_name);
         bytes = bytes < COMMAND_BYTES ? bytes : COMMAND_BYTES - 1;
@@ -126,9 +120,9 @@ static int32_t parent_of(int32_t pid)
 {
     static struct line path;
     char status[128];
-    size_t bytes = pid > 1 ? kernel_read_file(line_set(&path, "/proc/%lu/stat", (unsigned long)pid),
-                                              status, sizeof status - 1)
-                           : 0;
+    line_set(&path, "/proc/%lu/stat", (unsigned long)pid);
+    long got = pid > 1 ? kernel_read_file(path.text, status, sizeof status - 1) : 0;
+    size_t bytes = got < 0 ? 0 : (size_t)got;
     status[bytes] = '\0';
     /* It reads "PID (NAME) S PARENT ...", and the name may hold anything. */
     size_t after_name = bytes;
@@ -158,7 +152,9 @@ static struct trace_image write_image(uint32_t parent_image, uint32_t creator_st
     struct output_block block = describe_command();
     block.head = &image;
     block.head_bytes = sizeof image;
-    output_append(&process.output, block);
+    if (process.output.is_unmapped && image.image == 1)
+        loss_remark("the trace may lack calls", OUTPUT_IS_UNMAPPED);
+    loss_of("the start of a process", output_append(&process.output, block));
     return image;
 }
 

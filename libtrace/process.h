@@ -120,9 +120,6 @@ void process_unlock(void);
 /* Zeroed memory that is never given back. On NULL, recording has stopped. */
 void *process_allocate(size_t bytes);
 
-/* Says once, and notes in the header, why calls are being lost. */
-void process_report_loss(long error);
-
 /* Gives the process its image, if it has none. */
 void process_begin_image(uint32_t creator_stream);
 

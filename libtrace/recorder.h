@@ -31,7 +31,12 @@ enum recorder_mode {
     MODE_SAMPLED = 2,
     MODE_MIN_TIME = 4,
     MODE_LEVELS = 8,
+    MODE_OFF_CPU = 16,
+    MODE_SLOW = 32, /* and above: the gates differ */
 };
+
+/* No header has this gate, not even one that was overwritten with zeros or text. */
+#define RECORDER_GATE_CLOSED UINT64_C(0xbe3779b97f4a7c00)
 
 /* The offset of the next record in the low half, and the stack's depth in the high one. */
 typedef uint64_t position_t;
@@ -40,7 +45,7 @@ typedef uint64_t position_t;
 
 struct recorder {
     volatile position_t position;
-    volatile uint64_t gate; /* the header's, plus its mode; 0 is closed */
+    volatile uint64_t gate; /* the header's, with its mode's bits flipped; or closed */
     uint64_t last_ticks;
     uint32_t limit_bytes;
 
@@ -56,6 +61,7 @@ struct recorder {
     uint32_t frame_capacity;
     struct frame *frames;
     uint64_t first_call_id;
+    const struct perf_event_mmap_page *switches; /* the thread's ring, in MODE_OFF_CPU */
 
     enum recorder_state state;
     bool quiet;   /* paused or not chosen: only the shadow stack is kept */
@@ -83,6 +89,7 @@ struct recorder {
 struct thread_local_state {
     struct recorder *volatile recorder;
     uint32_t creator_stream;
+    bool blocks_bus; /* as the program sees it; see bus.c */
     uint64_t created_ticks;
 };
 
@@ -121,7 +128,7 @@ ALWAYS_INLINE bool recorder_has_room(const struct recorder *recorder, position_t
 /* Lets a retired recorder serve a later takeover. */
 ALWAYS_INLINE void recorder_free(struct recorder *recorder)
 {
-    recorder->gate = 0;
+    recorder->gate = RECORDER_GATE_CLOSED;
     recorder->busy = 0;
     SIGNAL_FENCE();
     recorder->taken = 0;

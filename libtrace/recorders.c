@@ -22,14 +22,14 @@ void thread_seal_recorder(struct recorder *recorder)
         *recorder_top(recorder, position_depth(position)) = recorder->replacement;
     recorder->sealed = position;
     recorder->takeover = ++recorder->stack->takeovers;
-    recorder->gate = 0;
+    recorder->gate = RECORDER_GATE_CLOSED;
     recorder->taken = recorder->busy;
 }
 
 void thread_use_recorder(struct recorder *recorder, const struct recorder *previous)
 {
     recorder->state = RECORDER_CLOSED;
-    recorder->gate = 0;
+    recorder->gate = RECORDER_GATE_CLOSED;
     recorder->replacing = 0;
     recorder->quiet = previous && previous->quiet;
     recorder->last_ticks = previous ? previous->last_ticks : 0;
@@ -55,7 +55,7 @@ void thread_abandon_buffer(struct recorder *recorder)
     if (recorder->buffer)
         buffer_abandon(recorder->buffer);
     recorder->buffer = NULL;
-    recorder->gate = 0;
+    recorder->gate = RECORDER_GATE_CLOSED;
 }
 
 void thread_reclaim_recorders(struct thread *thread, const struct call_stack *stack,

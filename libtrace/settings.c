@@ -194,14 +194,17 @@ bool settings_load_filter(struct settings *settings, struct line *problem)
     if (settings->filter || !path)
         return true;
     long descriptor = KERNEL(openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (descriptor < 0) {
-        line_set(problem, SETTINGS_FILTER "=%s: %s", path, line_error_text(descriptor));
+    long bytes = descriptor < 0 ? descriptor : KERNEL(lseek, descriptor, 0, SEEK_END);
+    long mapped =
+        bytes <= 0 ? bytes : KERNEL(mmap, NULL, bytes, PROT_READ, MAP_PRIVATE, descriptor, 0);
+    if (descriptor >= 0)
+        KERNEL(close, descriptor);
+    if (mapped < 0) {
+        line_set(problem, SETTINGS_FILTER "=%s: %s", path, line_error_text(mapped));
         return false;
     }
-    settings->filter_bytes = (uint64_t)KERNEL(lseek, descriptor, 0, SEEK_END);
-    settings->filter =
-        kernel_map(NULL, settings->filter_bytes, PROT_READ, MAP_PRIVATE, (int)descriptor, 0);
-    KERNEL(close, descriptor);
+    settings->filter_bytes = (uint64_t)bytes;
+    settings->filter = (const struct trace_filter *)mapped;
     if (is_filter(settings->filter, settings->filter_bytes))
         return true;
     line_set(problem, SETTINGS_FILTER "=%s: it is not a sound filter; 'tranalyze filter' makes one",

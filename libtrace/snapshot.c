@@ -17,6 +17,7 @@ struct work {
     int copy;
     int held; /* the live buffers' copies, each as a `struct held` and its bytes */
     uint64_t held_bytes;
+    long read_error; /* other than the end of a file */
     struct trace_header header;
     struct trace_live live;
     uint8_t records[PIECE_BYTES];
@@ -28,9 +29,12 @@ struct held {
     uint64_t bytes;
 };
 
-static bool read_all(int descriptor, void *data, uint64_t bytes, uint64_t offset)
+static bool read_all(struct work *work, int descriptor, void *data, uint64_t bytes, uint64_t offset)
 {
-    return KERNEL(pread64, descriptor, data, bytes, offset) == (long)bytes;
+    long error = kernel_read(descriptor, data, bytes, offset);
+    if (error && error != -ENODATA && error != -EINVAL)
+        work->read_error = error;
+    return !error;
 }
 
 /* Stops early where the source ends. */
@@ -40,10 +44,11 @@ static long transfer(struct work *work, int from, uint64_t from_offset, uint64_t
     for (uint64_t done = 0; done < bytes;) {
         uint64_t piece = bytes - done < PIECE_BYTES ? bytes - done : PIECE_BYTES;
         long moved = KERNEL(pread64, from, work->again, piece, from_offset + done);
-        if (moved > 0)
-            moved = KERNEL(pwrite64, work->copy, work->again, moved, to_offset + done);
         if (moved <= 0)
             return moved;
+        long error = kernel_write(work->copy, work->again, (uint64_t)moved, to_offset + done);
+        if (error)
+            return error;
         done += (uint64_t)moved;
     }
     return 0;
@@ -53,7 +58,7 @@ static long transfer(struct work *work, int from, uint64_t from_offset, uint64_t
 static uint32_t steady_bytes(struct work *work, uint64_t records_offset)
 {
     uint32_t bytes = 0;
-    if (read_all(work->trace, work->again, work->live.used_bytes, records_offset))
+    if (read_all(work, work->trace, work->again, work->live.used_bytes, records_offset))
         while (bytes < work->live.used_bytes && work->again[bytes] == work->records[bytes])
             bytes++;
     return bytes;
@@ -66,23 +71,21 @@ static bool read_live(struct work *work, uint64_t offset)
     uint64_t number_offset = offset + offsetof(struct trace_live, chunk.number);
     uint64_t before = 0;
     uint64_t after = 0;
-    if (!read_all(work->trace, &before, sizeof before, number_offset) ||
-        !read_all(work->trace, live, sizeof *live, offset) || live->used_bytes > PIECE_BYTES ||
-        !read_all(work->trace, work->records, live->used_bytes, offset + sizeof *live))
+    if (!read_all(work, work->trace, &before, sizeof before, number_offset) ||
+        !read_all(work, work->trace, live, sizeof *live, offset) ||
+        live->used_bytes > PIECE_BYTES ||
+        !read_all(work, work->trace, work->records, live->used_bytes, offset + sizeof *live))
         return false;
     if (work->header.control.min_ticks)
         live->used_bytes = steady_bytes(work, offset + sizeof *live);
-    return read_all(work->trace, &after, sizeof after, number_offset) && before == after &&
+    return read_all(work, work->trace, &after, sizeof after, number_offset) && before == after &&
            live->chunk.number == after;
 }
 
 static long hold(struct work *work, const void *data, uint64_t bytes)
 {
-    long written = KERNEL(pwrite64, work->held, data, bytes, work->held_bytes);
     work->held_bytes += bytes;
-    if (written < 0)
-        return written;
-    return written == (long)bytes ? 0 : -ENOMEM;
+    return kernel_write(work->held, data, bytes, work->held_bytes - bytes);
 }
 
 static long hold_live_buffers(struct work *work)
@@ -115,10 +118,10 @@ static long copy_part(struct work *work, uint64_t offset, uint64_t end_offset)
 static long copy_all(struct work *work)
 {
     struct trace_header *header = &work->header;
-    if (!read_all(work->trace, header, sizeof *header, 0))
+    if (!read_all(work, work->trace, header, sizeof *header, 0))
         return -EIO;
     long error = hold_live_buffers(work);
-    if (error || !read_all(work->trace, header, sizeof *header, 0))
+    if (error || !read_all(work, work->trace, header, sizeof *header, 0))
         return error ? error : -EIO;
     /* A ring's oldest chunks come first, since they are the next to be overwritten. */
     uint64_t next = trace_ring_offset(header->control.ring_place);
@@ -127,12 +130,13 @@ static long copy_all(struct work *work)
     if (!error)
         error = copy_part(work, TRACE_HEADER_BYTES, oldest);
     struct held held = {0, 0};
-    for (uint64_t at = 0; !error && read_all(work->held, &held, sizeof held, at);
+    for (uint64_t at = 0; !error && read_all(work, work->held, &held, sizeof held, at);
          at += sizeof held + held.bytes)
         error = transfer(work, work->held, at + sizeof held, held.offset, held.bytes);
     header->control.flags |= TRACE_CONTROL_SNAPSHOT;
-    long written = error ? error : KERNEL(pwrite64, work->copy, header, sizeof *header, 0);
-    return written < 0 ? written : 0;
+    if (!error)
+        error = work->read_error;
+    return error ? error : kernel_write(work->copy, header, sizeof *header, 0);
 }
 
 long snapshot_copy(int trace, int copy)

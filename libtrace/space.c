@@ -6,6 +6,7 @@
 #include "libtrace/ticks.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <sys/resource.h>
 #include <sys/statfs.h>
 
@@ -47,9 +48,16 @@ static int64_t reserve_at_end(struct trace_header *header, uint64_t bytes, uint6
 
 /* ---- The ring ---- */
 
+/* In range even if the file is truncated or overwritten at this moment. */
+static uint64_t step_of(const struct trace_header *header, uint64_t offset)
+{
+    uint64_t step_bytes = __atomic_load_n(&header->ring_bytes, __ATOMIC_RELAXED) / TRACE_RING_STEPS;
+    return step_bytes ? ((offset - 1) / step_bytes + 1) % TRACE_RING_STEPS : 0;
+}
+
 static uint64_t floor_step(const struct trace_header *header)
 {
-    return trace_ring_step(header, __atomic_load_n(&header->end_offset, __ATOMIC_SEQ_CST));
+    return step_of(header, __atomic_load_n(&header->end_offset, __ATOMIC_SEQ_CST));
 }
 
 static uint64_t ring_place(const struct trace_header *header)
@@ -63,19 +71,34 @@ static void note_tear(struct trace_header *header)
     __atomic_store_n(&header->control.torn_place, ring_place(header), __ATOMIC_SEQ_CST);
 }
 
-/* A write that began under a lower floor could land on what is put there now. One that takes
- * this long was cut off by its process's death. */
-static void await_lower_writes(struct trace_header *header)
+/* While it writes in the ring, a thread locks a byte of its own. Death lets go of that. */
+static void mark_writer(int descriptor, short lock)
+{
+    struct flock byte = {.l_type = lock, .l_start = KERNEL(gettid), .l_len = 1};
+    KERNEL(fcntl, descriptor, F_SETLK, &byte);
+}
+
+/* This kind of query also sees the locks of the caller's own process. */
+static bool has_living_writer(int descriptor)
+{
+    struct flock bytes = {.l_type = F_WRLCK, .l_start = 1};
+    return KERNEL(fcntl, descriptor, F_OFD_GETLK, &bytes) < 0 || bytes.l_type != F_UNLCK;
+}
+
+/* A write that began under a lower floor could land on what is put there now. One whose process
+ * is dead never will, and one that takes this long is given up. */
+static void await_lower_writes(struct trace_header *header, int descriptor)
 {
     const struct timespec pause = {0, WAIT_NS};
     for (uint64_t step = 0, floor = floor_step(header); step < floor; step++) {
         int32_t *writes = (int32_t *)&header->control.ring_writes[step];
         for (int waits = 0; __atomic_load_n(writes, __ATOMIC_SEQ_CST) > 0; waits++) {
-            if (waits == MOST_WAITS) {
+            if (waits < MOST_WAITS && has_living_writer(descriptor)) {
+                KERNEL(nanosleep, &pause, NULL);
+            } else if (__atomic_load_n(writes, __ATOMIC_SEQ_CST) > 0) {
                 note_tear(header);
                 __atomic_store_n(writes, 0, __ATOMIC_SEQ_CST);
             }
-            KERNEL(nanosleep, &pause, NULL);
         }
     }
 }
@@ -100,12 +123,13 @@ static void note_size(struct trace_control *control, uint32_t bytes)
         continue;
 }
 
-static struct space reserve_in_ring(struct trace_header *header, uint64_t bytes)
+static struct space reserve_in_ring(struct trace_header *header, int descriptor, uint64_t bytes)
 {
     struct trace_control *control = &header->control;
     if (bytes > header->ring_bytes / 2)
         return (struct space){.offset = -TRACE_LOSS_RING, .bytes = bytes};
     note_size(control, (uint32_t)bytes);
+    mark_writer(descriptor, F_RDLCK);
     uint64_t step = enter_ring(header);
     uint64_t floor = step * trace_ring_step_bytes(header);
     uint64_t found = ring_place(header);
@@ -140,15 +164,16 @@ static bool was_overtaken(const struct trace_header *header, struct space space)
 static void note_displacement(struct trace_header *header, uint64_t offset, uint64_t bytes)
 {
     uint64_t place = ring_place(header);
-    if (place && trace_ring_step(header, offset) != trace_ring_step(header, offset + bytes))
+    if (place && step_of(header, offset) != step_of(header, offset + bytes))
         header->control.displaced_lap = trace_ring_laps(0, place) + 1U;
 }
 
-static void claim_from_ring(struct trace_header *header, uint64_t offset, uint64_t bytes)
+static void claim_from_ring(struct trace_header *header, int descriptor, uint64_t offset,
+                            uint64_t bytes)
 {
     /* The process may die in the wait, and the ring's first block may come during it. */
     note_displacement(header, offset, bytes);
-    await_lower_writes(header);
+    await_lower_writes(header, descriptor);
     note_displacement(header, offset, bytes);
 }
 
@@ -171,7 +196,8 @@ static uint64_t staying_limit(const struct trace_header *header, enum trace_bloc
     }
 }
 
-static struct space reserve(struct trace_header *header, enum trace_block_kind kind, uint64_t bytes)
+static struct space reserve(struct trace_header *header, int descriptor, enum trace_block_kind kind,
+                            uint64_t bytes)
 {
     uint64_t limit = header->control.max_bytes;
     if (header->ring_bytes)
@@ -181,9 +207,9 @@ static struct space reserve(struct trace_header *header, enum trace_block_kind k
     int64_t offset = reserve_at_end(header, bytes, limit);
     if (offset == -TRACE_LOSS_RING && kind != TRACE_BLOCK_LIVE && kind != TRACE_BLOCK_FILTER &&
         kind != TRACE_BLOCK_SYMBOLS)
-        return reserve_in_ring(header, bytes);
+        return reserve_in_ring(header, descriptor, bytes);
     if (offset >= 0 && header->ring_bytes)
-        claim_from_ring(header, (uint64_t)offset, bytes);
+        claim_from_ring(header, descriptor, (uint64_t)offset, bytes);
     return (struct space){.offset = offset, .bytes = bytes};
 }
 
@@ -194,22 +220,25 @@ struct space space_reserve(struct trace_header *header, int descriptor, enum tra
     if (grows && would_fill_disk(descriptor, bytes))
         return (struct space){.offset = -TRACE_LOSS_DISK, .bytes = bytes};
     __atomic_add_fetch(&header->open_writes, 1, __ATOMIC_SEQ_CST);
-    struct space space = reserve(header, kind, bytes);
+    struct space space = reserve(header, descriptor, kind, bytes);
     if (space.offset < 0 || space.ring_writes)
         __atomic_sub_fetch(&header->open_writes, 1, __ATOMIC_SEQ_CST);
     return space;
 }
 
-void space_finish(struct trace_header *header, struct space space, uint64_t written_bytes)
+void space_finish(struct trace_header *header, int descriptor, struct space space,
+                  uint64_t written_bytes)
 {
     uint64_t end = (uint64_t)space.offset + space.bytes;
     if (space.ring_writes && (written_bytes < space.bytes || was_overtaken(header, space)))
         note_tear(header);
-    if (space.ring_writes)
+    if (space.ring_writes) {
         __atomic_sub_fetch(space.ring_writes, 1, __ATOMIC_SEQ_CST);
-    else if (written_bytes == space.bytes ||
-             (written_bytes == 0 &&
-              __atomic_compare_exchange_n(&header->end_offset, &end, (uint64_t)space.offset, false,
-                                          __ATOMIC_SEQ_CST, __ATOMIC_RELAXED)))
+        mark_writer(descriptor, F_UNLCK);
+    } else if (written_bytes == space.bytes ||
+               (written_bytes == 0 &&
+                __atomic_compare_exchange_n(&header->end_offset, &end, (uint64_t)space.offset,
+                                            false, __ATOMIC_SEQ_CST, __ATOMIC_RELAXED))) {
         __atomic_sub_fetch(&header->open_writes, 1, __ATOMIC_SEQ_CST);
+    }
 }

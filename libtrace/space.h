@@ -18,6 +18,7 @@ struct space space_reserve(struct trace_header *header, int descriptor, enum tra
                            uint64_t bytes);
 
 /* After the write, of which `written_bytes` reached the file. */
-void space_finish(struct trace_header *header, struct space space, uint64_t written_bytes);
+void space_finish(struct trace_header *header, int descriptor, struct space space,
+                  uint64_t written_bytes);
 
 #endif

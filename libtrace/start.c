@@ -1,6 +1,7 @@
 /* Start-up: reads the settings, opens the trace file, and hooks into exit and fork. */
 #include "libtrace/ending.h"
 #include "libtrace/filter.h"
+#include "libtrace/loss.h"
 #include "libtrace/real.h"
 #include "libtrace/slow.h"
 #include "libtrace/thread.h"
@@ -48,7 +49,7 @@ static bool open_output(void)
 
 static bool take_run_settings(void)
 {
-    process.min_ticks = process.output.header->control.min_ticks;
+    process.min_ticks = process.output.first.control.min_ticks;
     long error = filter_load();
     if (error)
         line_set(&process.message, "%s: cannot read its filter: %s", process.output.path.text,
@@ -65,11 +66,11 @@ static enum process_status start(void)
     if (process.message.length) {
         if (!recording)
             line_add(&process.message, "; running unrecorded");
-        line_say(&process.message);
+        LINE_SAY(process.message.text);
     }
     if (!recording)
         return PROCESS_OFF;
-    process.clock = process.output.header->clock;
+    process.clock = process.output.first.clock;
     KERNEL(madvise, &process_page, sizeof process_page, MADV_WIPEONFORK);
     thread_prepare_process();
     return PROCESS_RECORDING;
@@ -111,14 +112,18 @@ enum process_status process_start(void)
 static void publish_run(void)
 {
     static struct line variable;
-    settings_describe_run(&process.settings, process.output.header->run_id,
-                          process.output.path.text, &variable);
+    settings_describe_run(&process.settings, process.output.first.run_id, process.output.path.text,
+                          &variable);
     size_t count = 0;
     while (environ && environ[count])
         count++;
     char **longer = kernel_map_private((count + 2) * sizeof *longer);
-    if (!longer)
+    if (!longer) {
+        uint64_t mask = kernel_block_signals();
+        loss_of("the programs that this one starts", -ENOMEM);
+        kernel_restore_signals(mask);
         return;
+    }
     size_t kept = 0;
     for (size_t i = 0; i < count; i++)
         if (!line_after(environ[i], SETTINGS_RUN "="))

@@ -1,8 +1,11 @@
 /* Which threads record when, and the functions of trace.h that decide it. */
 #include "libtrace/steering.h"
 
+#include "libtrace/bus.h"
 #include "libtrace/chunk.h"
 #include "libtrace/control.h"
+#include "libtrace/header.h"
+#include "libtrace/loss.h"
 #include "libtrace/snapshot.h"
 #include "libtrace/thread_list.h"
 #include "libtrace/upkeep.h"
@@ -87,7 +90,7 @@ void steering_follow(struct recorder *recorder)
 
 void steering_note_name(void)
 {
-    if (list_number())
+    if (process.last_image && list_number())
         control_note_threads(process.output.header, &process.orders);
 }
 
@@ -115,14 +118,24 @@ static uint32_t *make_choices(void)
     return table;
 }
 
+/* These functions may be called before any hook. */
+static bool may_give_orders(void)
+{
+    if (process_start() != PROCESS_RECORDING)
+        return false;
+    if (!thread_local_state.recorder)
+        bus_guard_thread();
+    return header_is_intact(&process.output);
+}
+
 static void choose(pid_t tid, enum choice choice)
 {
-    if (tid < 0 || tid >= TID_LIMIT || process_start() != PROCESS_RECORDING)
+    if (tid < 0 || tid >= TID_LIMIT || !may_give_orders())
         return;
     uint32_t *table = make_choices();
     if (!table) {
         uint64_t mask = kernel_block_signals();
-        process_report_loss(-ENOMEM);
+        loss_of("a choice of threads", -ENOMEM);
         kernel_restore_signals(mask);
         return;
     }
@@ -143,7 +156,7 @@ void trace_thread_remove(pid_t tid)
 
 static void pause_process(bool paused)
 {
-    if (process_start() != PROCESS_RECORDING)
+    if (!may_give_orders())
         return;
     control_pause(process.output.header, &process.orders, paused);
     if (thread_local_state.recorder && !steering_is_current(thread_local_state.recorder->thread))
@@ -165,6 +178,7 @@ int trace_snapshot(const char *path)
     struct upkeep upkeep;
     long error = -ENOTSUP;
     if (process_start() == PROCESS_RECORDING && upkeep_begin(&upkeep)) {
+        buffer_save_all();
         error = output_descriptor(&process.output);
         if (error >= 0)
             error = snapshot_save((int)error, path);

@@ -62,6 +62,8 @@ static void rewrite(struct draft *draft, uint8_t *first, uint32_t depth)
     for (const uint8_t *at = first, *rest; at < end;) {
         uint8_t type = at[1];
         at = skip(at, &ticks, &rest);
+        if (!at) /* The file was ruined meanwhile. */
+            break;
         if (!rest)
             continue;
         uint64_t moved_ticks = type == TRACE_ESCAPE_GAP ? ticks : 0;

@@ -79,6 +79,7 @@ static void begin_stream(struct thread *thread, uint32_t image, uint32_t creator
     thread->creator_stream = creator_stream;
     thread->created_ticks = ticks;
     thread->cpu_ns = 0;
+    thread->saves_each_event = false;
     thread->lost_since_ticks = 0;
     thread->orders_followed = 0;
     thread->heard_ticks = ticks;

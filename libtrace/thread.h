@@ -21,7 +21,8 @@ struct thread {
     uint64_t created_ticks;
     uint64_t cpu_ns;
     char name[TRACE_THREAD_NAME_BYTES];
-    bool watched; /* its end will be noticed */
+    bool watched;          /* its end will be noticed */
+    bool saves_each_event; /* it is ending the process, and the file cannot be mapped */
 
     uint64_t upkeep_ticks; /* when the present upkeep began */
     uint64_t written_bytes;

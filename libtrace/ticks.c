@@ -14,10 +14,10 @@ enum trace_clock ticks_best_clock(void)
 #ifdef ARCH_CLOCK_SOURCE
     /* The kernel takes a counter that it finds unstable off this list. */
     char names[256] = " ";
-    size_t length =
+    long length =
         kernel_read_file("/sys/devices/system/clocksource/clocksource0/available_clocksource",
                          names + 1, sizeof names - 2);
-    for (size_t i = 0; i < length; i++)
+    for (long i = 0; i < length; i++)
         if (line_after(names + i, " " ARCH_CLOCK_SOURCE " "))
             return TRACE_CLOCK_CYCLES;
     return TRACE_CLOCK_MONOTONIC;
@@ -65,7 +65,7 @@ uint64_t ticks_from_ns(enum trace_clock clock, uint64_t duration_ns)
     struct trace_clock_pair first = ticks_pair(clock);
     uint64_t span_ns = 0;
     uint64_t span_ticks = 0;
-    while (span_ns < RATE_SPAN_NS) { /* A signal cuts the sleep short. */
+    while (span_ns < RATE_SPAN_NS) {
         KERNEL(nanosleep, &pause, NULL);
         struct trace_clock_pair last = ticks_pair(clock);
         span_ns = last.monotonic_ns - first.monotonic_ns;

@@ -1,8 +1,10 @@
 /* Begins and ends upkeep, and takes over from a hook that a signal interrupted. */
 #include "libtrace/upkeep.h"
 
+#include "libtrace/bus.h"
 #include "libtrace/chunk.h"
 #include "libtrace/draft.h"
+#include "libtrace/loss.h"
 #include "libtrace/modules.h"
 #include "libtrace/steering.h"
 
@@ -64,10 +66,15 @@ struct recorder *upkeep_begin(struct upkeep *upkeep)
 {
     if (!process_is_recording())
         return NULL;
+    if (!thread_local_state.recorder) {
+        probe_stack();
+        bus_guard_thread();
+    }
     uint64_t began = process_ticks();
     probe_stack();
     upkeep->signal_mask = kernel_block_signals();
-    struct recorder *recorder = prepare(began);
+    loss_check_file();
+    struct recorder *recorder = process_is_recording() ? prepare(began) : NULL;
     if (!recorder)
         kernel_restore_signals(upkeep->signal_mask);
     return recorder;
@@ -78,10 +85,13 @@ void upkeep_end(struct upkeep *upkeep, enum trace_gap cause)
     struct recorder *recorder = thread_local_state.recorder;
     if (recorder->state == RECORDER_OPEN) {
         chunk_make_room(recorder);
+        loss_record(recorder);
+        buffer_save(recorder->buffer);
         off_cpu_record(recorder);
         chunk_put_gap(recorder, cause, recorder->thread->upkeep_ticks, process_ticks());
     }
-    recorder->gate = 0;
+    loss_check_file();
+    recorder->gate = RECORDER_GATE_CLOSED;
     thread_watch_for_end(recorder->thread);
     kernel_restore_signals(upkeep->signal_mask);
 }

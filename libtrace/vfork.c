@@ -1,5 +1,6 @@
 /* A vfork child runs in its parent's memory, as the thread that called it. For that while it gets
  * a thread, an image and a copy of the shadow stack of its own. */
+#include "libtrace/bus.h"
 #include "libtrace/landing.h"
 #include "libtrace/thread.h"
 #include "libtrace/upkeep.h"
@@ -27,7 +28,7 @@ struct vfork_state vfork_before(void)
         return (struct vfork_state){NULL, kernel_block_signals()};
     /* Signals stay blocked until each side has its own recorder. */
     uint64_t signal_mask = upkeep.signal_mask;
-    upkeep.signal_mask = UINT64_MAX;
+    upkeep.signal_mask = ~SIGNAL_BIT(SIGBUS);
     upkeep_end(&upkeep, TRACE_GAP_WRITE);
     return (struct vfork_state){thread_local_state.recorder, signal_mask};
 }
@@ -40,10 +41,12 @@ pid_t vfork_after(long result, struct recorder *parent, uint64_t signal_mask)
     } else if (process_is_recording() && result > 0) {
         struct recorder *child = thread_local_state.recorder;
         thread_local_state.recorder = parent;
-        if (parent && child != parent)
+        if (parent && child != parent) {
             thread_release(child->thread);
-        else if (!parent && child && process_page.pid == result)
+        } else if (!parent && child && process_page.pid == result) {
             process_forget_image(); /* The child was the first to record, and took the image. */
+            bus_forget_guard();
+        }
     }
     kernel_restore_signals(signal_mask);
     if (result >= 0)

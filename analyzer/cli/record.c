@@ -5,6 +5,8 @@
 #include "analyzer/control/record_controls.h"
 #include "analyzer/control/ticker.h"
 #include "analyzer/report/terminal.h"
+#include "libtrace/control.h"
+#include "libtrace/header.h"
 #include "libtrace/kernel.h"
 #include "libtrace/output.h"
 #include "libtrace/ticks.h"
@@ -31,6 +33,9 @@ enum {
 
 static const int forwarded_signals[] = {SIGHUP,  SIGINT,  SIGQUIT,  SIGTERM, SIGUSR1,
                                         SIGUSR2, SIGALRM, SIGWINCH, SIGABRT};
+
+static struct output trace;
+static struct sigaction inherited_bus_action;
 
 /* ---- The program's environment. ---- */
 
@@ -79,9 +84,20 @@ static bool preload(const char *runtime, bool with_libcalls, GError **error)
     return true;
 }
 
+/* The trace may be truncated under its mapping. */
+static void on_bus_error(int number, siginfo_t *information, void *context G_GNUC_UNUSED)
+{
+    if (information->si_code > 0 && header_holds(&trace, information->si_addr) &&
+        header_abandon(&trace))
+        return;
+    sigaction(number, &inherited_bus_action, NULL);
+    (void)raise(number);
+}
+
 static bool start_run(struct output *output, const struct settings *settings, GError **error)
 {
     static struct line text;
+    kernel_spare_bus_errors();
     /* A file-size limit must give an error, and not a signal. */
     uint64_t mask = kernel_block_signals();
     bool created = output_create(output, settings, &text);
@@ -90,7 +106,7 @@ static bool start_run(struct output *output, const struct settings *settings, GE
         return error_fail(error, "%s; name another file with -o", text.text);
     if (text.length)
         terminal_warn("%s", text.text);
-    settings_describe_run(settings, output->header->run_id, output->path.text, &text);
+    settings_describe_run(settings, output->first.run_id, output->path.text, &text);
     g_setenv(SETTINGS_RUN, line_after(text.text, SETTINGS_RUN "="), true);
     return true;
 }
@@ -101,6 +117,7 @@ static void become_program(char **arguments, const sigset_t *mask, sighandler_t 
                            int report)
 {
     (void)signal(SIGCHLD, on_child);
+    sigaction(SIGBUS, &inherited_bus_action, NULL);
     sigprocmask(SIG_SETMASK, mask, NULL);
     execvp(arguments[0], arguments);
     int cause = errno;
@@ -158,12 +175,30 @@ static void write_end(struct output *output, pid_t child, int status)
         .pid = child,
         .kind = WIFSIGNALED(status) ? TRACE_END_SIGNAL : TRACE_END_EXIT,
         .value = WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status),
-        .at = ticks_pair(output->header->clock),
+        .at = ticks_pair(output->first.clock),
     };
     uint64_t mask = kernel_block_signals();
-    output_append(output, (struct output_block){
-                              .kind = TRACE_BLOCK_END, .head = &end, .head_bytes = sizeof end});
+    int64_t offset =
+        output_append(output, (struct output_block){TRACE_BLOCK_END, sizeof end, &end, NULL, 0});
+    const char *path = output->path.text;
+    if (output->is_ruined)
+        terminal_warn("%s: " OUTPUT_IS_RUINED, path);
+    else if (output->is_deleted && control_set_flag(output->header, CONTROL_TOLD_OF_DELETION))
+        terminal_warn("%s: " OUTPUT_IS_DELETED, path);
+    else if (offset < 0 && !(output->header->control.flags & TRACE_CONTROL_TOLD_OF_LOSS))
+        terminal_warn("%s: the end of the program could not be recorded: %s", path,
+                      line_error_text(offset));
     kernel_restore_signals(mask);
+}
+
+/* A file that has taken the trace's name or place is not ours to remove. */
+static bool discard_if_empty(struct output *output)
+{
+    uint64_t mask = kernel_block_signals();
+    bool is_empty = output_descriptor(output) >= 0 && !output->is_deleted &&
+                    output->header->last_image == 0 && header_is_intact(output);
+    kernel_restore_signals(mask);
+    return is_empty && output_discard(output);
 }
 
 static int end_like(int status)
@@ -231,7 +266,6 @@ static bool has_launched_ranks(const struct trace_header *header)
 static int run_record(const struct command *command, int argc, char **argv, GError **error)
 {
     static struct settings settings;
-    static struct output output;
     g_auto(RecordControls) controls = {0};
     g_autofree char *file = NULL;
     const GOptionEntry entries[] = {
@@ -258,28 +292,30 @@ static int run_record(const struct command *command, int argc, char **argv, GErr
         g_setenv(SETTINGS_OUTPUT, file, true);
     if (!record_controls_apply(&controls, argv[1], &settings, error))
         return 0;
+    sigaction(SIGBUS, &(struct sigaction){.sa_sigaction = on_bus_error, .sa_flags = SA_SIGINFO},
+              &inherited_bus_action);
     if (!settings.disabled) {
         g_autofree char *runtime = find_runtime(error);
         if (!runtime || !preload(runtime, settings.libcalls, error) ||
-            !start_run(&output, &settings, error))
+            !start_run(&trace, &settings, error))
             return 0;
         if (controls.is_sampled)
-            ticker_start(output.header);
+            ticker_start(&trace);
     }
 
     int status = 0;
     pid_t child = run_program(arguments, &status);
     int cause = errno;
     ticker_stop();
-    bool is_empty = output.header && output.header->last_image == 0 && output_discard(&output);
+    bool is_empty = trace.header && discard_if_empty(&trace);
     if (child < 0) {
         terminal_warn("%s: cannot run it: %s", argv[1], g_strerror(cause));
         return cause == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN;
     }
-    if (is_empty && !has_launched_ranks(output.header))
+    if (is_empty && !has_launched_ranks(&trace.first))
         terminal_warn("%s: nothing was recorded: %s", argv[1], why_nothing(argv[1]));
-    else if (!is_empty && output.header)
-        write_end(&output, child, status);
+    else if (!is_empty && trace.header)
+        write_end(&trace, child, status);
     return end_like(status);
 }
 

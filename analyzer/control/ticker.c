@@ -1,6 +1,7 @@
 /* Writes the time about every 100 microseconds, and counts the ticks that come late. */
 #include "analyzer/control/ticker.h"
 
+#include "libtrace/header.h"
 #include "libtrace/kernel.h"
 #include "libtrace/ticks.h"
 
@@ -52,16 +53,18 @@ static void set_urgency(bool was_delayed)
 
 static void *tick(void *data)
 {
-    struct trace_header *header = data;
-    struct trace_control *control = &header->control;
+    const struct output *output = data;
+    struct trace_control *control = &output->header->control;
     prctl(PR_SET_TIMERSLACK, 1);
     bequeath(&control->gate.ticker);
-    control->sampled_ticks = ticks_now(header->clock);
+    control->sampled_ticks = ticks_now(output->first.clock);
     __atomic_store_n(&control->gate.ticker, (uint32_t)gettid(), __ATOMIC_SEQ_CST);
     for (int64_t last_us = g_get_monotonic_time(); !g_atomic_int_get(&is_stopping);) {
         struct timespec wait = {0, TICK_NS + g_random_int_range(-JITTER_NS, JITTER_NS)};
         nanosleep(&wait, NULL);
-        __atomic_store_n(&control->sampled_ticks, ticks_now(header->clock), __ATOMIC_RELAXED);
+        if (!header_is_intact(output))
+            return NULL;
+        __atomic_store_n(&control->sampled_ticks, ticks_now(output->first.clock), __ATOMIC_RELAXED);
         int64_t now_us = g_get_monotonic_time();
         uint64_t waited_ns = (uint64_t)(now_us - last_us) * 1000;
         set_urgency(waited_ns > DELAYED_NS);
@@ -75,14 +78,16 @@ static void *tick(void *data)
     return NULL;
 }
 
-void ticker_start(struct trace_header *header)
+void ticker_start(struct output *output)
 {
+    struct trace_header *header = output->header;
     header->control.tick_ns = TICK_NS;
     /* The signals that `record` passes on must not strike the new thread. */
     uint64_t mask = kernel_block_signals();
-    thread = g_thread_new("ticker", tick, header);
+    thread = g_thread_new("ticker", tick, output);
     kernel_restore_signals(mask);
-    while (!__atomic_load_n(&header->control.gate.ticker, __ATOMIC_ACQUIRE))
+    while (!__atomic_load_n(&header->control.gate.ticker, __ATOMIC_ACQUIRE) &&
+           header_is_intact(output))
         g_usleep(TICK_NS / 1000);
 }
 

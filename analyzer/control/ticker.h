@@ -2,10 +2,10 @@
 #ifndef ANALYZER_CONTROL_TICKER_H
 #define ANALYZER_CONTROL_TICKER_H
 
-#include "formats/binary/format.h"
+#include "libtrace/output.h"
 
 /* Returns once the hooks will read it. */
-void ticker_start(struct trace_header *header);
+void ticker_start(struct output *output);
 
 /* Whoever still records goes back to the precise clock, as also when this process is killed.
  * Does nothing unless the ticker runs. */

@@ -107,8 +107,10 @@ def test_steering_from_outside(workspace, program):
 
 # Threads
 
-def test_threads_by_name_and_by_the_program(workspace, program):
-    database = record(workspace, "threads", "--threads", "1-2, pool-?")
+@pytest.mark.parametrize("options", [["--threads", "1-2, pool-?"],
+                                     ["--threads", "pool-?", "--threads", "1-2"]])
+def test_threads_by_name_and_by_the_program(workspace, program, options):
+    database = record(workspace, "threads", *options)
     assert database.rows(
         "SELECT threads.name, path FROM call_paths JOIN threads ON threads.id = thread_id"
         " WHERE calls > 0 ORDER BY 1, 2") == [
@@ -194,6 +196,8 @@ def test_filter_file_is_for_one_build(workspace, program):
     assert "another build" in workspace.run(program, "tree", env=environment).stderr
     assert "another build" in workspace.tranalyze("record", program, env=environment,
                                                   status=2).stderr
+    renamed = program.rename(workspace / "renamed")
+    assert "another program or build" in workspace.run(renamed, "tree", env=environment).stderr
 
 
 def test_filter_reaches_libraries_and_programs_behind_a_script(workspace):

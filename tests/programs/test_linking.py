@@ -20,11 +20,13 @@ LIBRARY_TREE = {"on_load": 1, "library_entry": 2, "library_entry;inner": 2, "on_
     "-lc -Wl,--as-needed RUNTIME SOURCE",
     "-flto -O2 -Wl,--as-needed RUNTIME SOURCE",
     "-static RUNTIME SOURCE",
+    "-static-pie -fPIE SOURCE RUNTIME",
     "RUNTIME SOURCE RUNTIME",
 ])
 def test_any_link_order(workspace, compiler, order):
     parts = {"SOURCE": ["-D_GNU_SOURCE", "-I", SUBJECTS.parents[2], SUBJECTS / "steps.c"],
-             "RUNTIME": workspace.link_flags("static" if "-static" in order else "linked")}
+             "RUNTIME": workspace.pkg_config("--libs", *["--static"] * ("-static" in order),
+                                             "tranalyze")}
     words = [word for part in order.split() for word in parts.get(part, [part])]
     workspace.run(compiler, "-finstrument-functions", *words, "-o", "program")
     workspace.run("./program", "3")

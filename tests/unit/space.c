@@ -50,10 +50,10 @@ static void write_that_is_lapped_tears_the_ring(void **state)
     struct space held_up[] = {space_reserve(&header, -1, TRACE_BLOCK_CHUNK, 4096),
                               space_reserve(&header, -1, TRACE_BLOCK_CHUNK, 4096)};
     while (!header.control.lap_ticks)
-        space_finish(&header, space_reserve(&header, -1, TRACE_BLOCK_CHUNK, 4096), 4096);
-    space_finish(&header, held_up[1], 4096);
+        space_finish(&header, -1, space_reserve(&header, -1, TRACE_BLOCK_CHUNK, 4096), 4096);
+    space_finish(&header, -1, held_up[1], 4096);
     assert_int_equal(header.control.torn_place, 0);
-    space_finish(&header, held_up[0], 4096);
+    space_finish(&header, -1, held_up[0], 4096);
     assert_int_equal(header.control.torn_place, header.control.ring_place);
 }
 
