@@ -4,53 +4,61 @@
 #include <string.h>
 #include <xxhash.h>
 
-/* Every identity is a few words, stored just before the thing itself. */
-struct key {
-    uint64_t words[4];
+/* Defines KIND_index_new, for a set of things that are equal if these words of `it` are. */
+#define DEFINE_INDEX(kind, ...) \
+    static void kind##_identify(const struct kind *it, uint64_t *words) \
+    { \
+        memcpy(words, (const uint64_t[IDENTITY_WORDS]){__VA_ARGS__}, IDENTITY_BYTES); \
+    } \
+    static guint kind##_hash(gconstpointer thing) \
+    { \
+        uint64_t words[IDENTITY_WORDS]; \
+        kind##_identify(thing, words); \
+        return (guint)XXH3_64bits(words, sizeof words); \
+    } \
+    static gboolean kind##_equal(gconstpointer left, gconstpointer right) \
+    { \
+        uint64_t ours[IDENTITY_WORDS], theirs[IDENTITY_WORDS]; \
+        kind##_identify(left, ours); \
+        kind##_identify(right, theirs); \
+        return memcmp(ours, theirs, sizeof ours) == 0; \
+    } \
+    static GHashTable *kind##_index_new(void) \
+    { \
+        return g_hash_table_new(kind##_hash, kind##_equal); \
+    }
+
+enum {
+    IDENTITY_WORDS = 4,
+    IDENTITY_BYTES = IDENTITY_WORDS * sizeof(uint64_t),
 };
 
-static guint key_hash(gconstpointer key)
-{
-    return (guint)XXH3_64bits(key, sizeof(struct key));
-}
-
-static gboolean key_equal(gconstpointer left, gconstpointer right)
-{
-    return memcmp(left, right, sizeof(struct key)) == 0;
-}
-
-static GHashTable *index_new(void)
-{
-    return g_hash_table_new(key_hash, key_equal);
-}
+DEFINE_INDEX(module, it->identity)
+DEFINE_INDEX(function, it->place.module, it->place.address, it->process, (uintptr_t)it->label)
+DEFINE_INDEX(site, it->function, (uint64_t)it->return_place.module << 32 | it->hook_place.module,
+             it->return_place.address, it->hook_place.address)
+DEFINE_INDEX(process, it->run_id, it->image)
+DEFINE_INDEX(thread, it->process, it->stack)
+DEFINE_INDEX(anomaly, it->kind, it->thread, (uintptr_t)it->detail)
 
 /* The lists own the things, since freeing them in the order of a hash misses the cache. */
-static void free_thing(void *thing)
-{
-    if (thing)
-        g_free((struct key *)thing - 1);
-}
-
 static GPtrArray *list_new(void)
 {
-    GPtrArray *list = g_ptr_array_new_with_free_func(free_thing);
+    GPtrArray *list = g_ptr_array_new_with_free_func(g_free);
     g_ptr_array_add(list, NULL);
     return list;
 }
 
-/* Returns the thing with that key, first adding a copy of `fresh` if there is none. */
-static void *intern(GHashTable *index, GPtrArray *list, struct key key, const void *fresh,
-                    size_t size_bytes)
+/* Returns the thing with the identity of `fresh`, first adding a copy if there is none. */
+static void *intern(GHashTable *index, GPtrArray *list, const void *fresh, size_t size_bytes)
 {
-    struct key *entry = g_hash_table_lookup(index, &key);
-    if (!entry) {
-        entry = g_malloc(sizeof key + size_bytes);
-        *entry = key;
-        memcpy(entry + 1, fresh, size_bytes);
-        g_hash_table_add(index, entry);
-        g_ptr_array_add(list, entry + 1);
+    void *thing = g_hash_table_lookup(index, fresh);
+    if (!thing) {
+        thing = g_memdup2(fresh, size_bytes);
+        g_hash_table_add(index, thing);
+        g_ptr_array_add(list, thing);
     }
-    return entry + 1;
+    return thing;
 }
 
 struct catalog *catalog_new(void)
@@ -63,14 +71,14 @@ struct catalog *catalog_new(void)
         .processes = list_new(),
         .threads = list_new(),
         .announced_tests = g_array_new(false, false, sizeof(struct announced_test)),
-        .anomalies = g_ptr_array_new_with_free_func(free_thing),
+        .anomalies = g_ptr_array_new_with_free_func(g_free),
         .packed_names = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref),
-        .module_index = index_new(),
-        .function_index = index_new(),
-        .site_index = index_new(),
-        .process_index = index_new(),
-        .thread_index = index_new(),
-        .anomaly_index = index_new(),
+        .module_index = module_index_new(),
+        .function_index = function_index_new(),
+        .site_index = site_index_new(),
+        .process_index = process_index_new(),
+        .thread_index = thread_index_new(),
+        .anomaly_index = anomaly_index_new(),
         .texts = g_string_chunk_new(1 << 16),
     };
     return catalog;
@@ -103,16 +111,13 @@ const char *catalog_text(struct catalog *catalog, const char *text)
 struct module *catalog_add_module(struct catalog *catalog, uint64_t identity)
 {
     struct module fresh = {.id = catalog->modules->len, .identity = identity};
-    return intern(catalog->module_index, catalog->modules, (struct key){{identity}}, &fresh,
-                  sizeof fresh);
+    return intern(catalog->module_index, catalog->modules, &fresh, sizeof fresh);
 }
 
 static struct function *add_function(struct catalog *catalog, struct function fresh)
 {
     fresh.id = catalog->functions->len;
-    struct key key = {
-        {fresh.place.module, fresh.place.address, fresh.process, (uintptr_t)fresh.label}};
-    return intern(catalog->function_index, catalog->functions, key, &fresh, sizeof fresh);
+    return intern(catalog->function_index, catalog->functions, &fresh, sizeof fresh);
 }
 
 struct function *catalog_add_function(struct catalog *catalog, struct place place, uint32_t process)
@@ -130,9 +135,7 @@ struct site *catalog_add_site(struct catalog *catalog, uint32_t function, struct
                               struct place hook_place)
 {
     struct site fresh = {catalog->sites->len, function, return_place, hook_place};
-    struct key key = {{function, (uint64_t)return_place.module << 32 | hook_place.module,
-                       return_place.address, hook_place.address}};
-    return intern(catalog->site_index, catalog->sites, key, &fresh, sizeof fresh);
+    return intern(catalog->site_index, catalog->sites, &fresh, sizeof fresh);
 }
 
 struct process *catalog_add_process(struct catalog *catalog, uint64_t run_id, uint32_t image)
@@ -148,8 +151,7 @@ struct process *catalog_add_process(struct catalog *catalog, uint64_t run_id, ui
         .exit_code = UNKNOWN,
         .signal = UNKNOWN,
     };
-    return intern(catalog->process_index, catalog->processes, (struct key){{run_id, image}}, &fresh,
-                  sizeof fresh);
+    return intern(catalog->process_index, catalog->processes, &fresh, sizeof fresh);
 }
 
 struct thread *catalog_add_thread(struct catalog *catalog, uint32_t process, uint64_t stack)
@@ -164,8 +166,7 @@ struct thread *catalog_add_thread(struct catalog *catalog, uint32_t process, uin
         .end_ns = UNKNOWN,
         .cpu_ns = UNKNOWN,
     };
-    return intern(catalog->thread_index, catalog->threads, (struct key){{process, stack}}, &fresh,
-                  sizeof fresh);
+    return intern(catalog->thread_index, catalog->threads, &fresh, sizeof fresh);
 }
 
 void catalog_add_packed_names(struct catalog *catalog, GBytes *names)
@@ -180,9 +181,8 @@ void catalog_note(struct catalog *catalog, enum anomaly_kind kind, uint32_t thre
     if (catalog->muted)
         return;
     struct anomaly fresh = {kind, thread, 0, at_ns, catalog_text(catalog, detail)};
-    struct key key = {{kind, thread, (uintptr_t)fresh.detail}};
     struct anomaly *anomaly =
-        intern(catalog->anomaly_index, catalog->anomalies, key, &fresh, sizeof fresh);
+        intern(catalog->anomaly_index, catalog->anomalies, &fresh, sizeof fresh);
     if (__builtin_add_overflow(anomaly->count, count, &anomaly->count))
         anomaly->count = INT64_MAX;
     if (at_ns != UNKNOWN && (anomaly->first_at_ns == UNKNOWN || at_ns < anomaly->first_at_ns))

@@ -39,8 +39,8 @@ struct place {
 struct function {
     uint32_t id;
     /* Its identity: a place, with the process for generated code; or a label. */
-    struct place place;
     uint32_t process;
+    struct place place;
     const char *label; /* what a text trace calls it */
 
     /* NULL or 0 until a source or analyzer/symbols fills them. */
@@ -48,8 +48,8 @@ struct function {
     const char *signature;
     const char *symbol;
     const char *file;
-    uint32_t line;
     uint64_t size_bytes;
+    uint32_t line;
     bool is_system; /* it comes from the compiler's or the system's headers */
 };
 
@@ -162,7 +162,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Catalog, catalog_free)
 /* A copy that lives as long as the catalog. Equal texts share one. */
 const char *catalog_text(struct catalog *catalog, const char *text);
 
-/* Each finds the thing with that identity, or adds it with all else unknown. */
+/* Each finds the thing with that identity, or adds it with all else unknown.
+ * The fields of an identity must not change afterwards. */
 struct module *catalog_add_module(struct catalog *catalog, uint64_t identity);
 struct function *catalog_add_function(struct catalog *catalog, struct place place,
                                       uint32_t process);

@@ -1,12 +1,8 @@
 /* Errors carry the code that decides the exit status, and name their cause. */
 #include "formats/error.h"
+#include "tests/unit/unit.h"
 
 #include <errno.h>
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-
-#include <cmocka.h>
 
 static void wrong_usage_has_its_own_code(void **state G_GNUC_UNUSED)
 {

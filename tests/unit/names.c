@@ -2,13 +2,9 @@
 #include "analyzer/symbols/names.h"
 #include "analyzer/symbols/signature.h"
 #include "analyzer/symbols/system_code.h"
+#include "tests/unit/unit.h"
 
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
 #include <string.h>
-
-#include <cmocka.h>
 
 static void symbols_are_demangled(void **state G_GNUC_UNUSED)
 {

@@ -2,20 +2,17 @@
 #include "analyzer/symbols/symbols.h"
 #include "analyzer/symbols/ranges.h"
 #include "formats/source.h"
+#include "tests/unit/unit.h"
 
 #include <elf.h>
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <utime.h>
 
-#include <cmocka.h>
-
+/* Past any real one, so /tmp has no map of it. */
 enum {
     PID = 2000000000
-}; /* past any real one, so /tmp has no map of it */
+};
 
 /* A trace of one module and one process. */
 struct trace {
