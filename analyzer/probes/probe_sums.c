@@ -117,9 +117,9 @@ static void begin(struct probe_sums *sums, const struct stack *stack, const char
     }
     sums->latest = probe;
     probe->open++;
-    struct open_probe open = {probe, stretch_begin(stack, at_ns), first,
-                              sums->readings->len - first};
-    g_array_append_val(sums->open, open);
+    g_array_set_size(sums->open, sums->open->len + 1);
+    *innermost(sums) =
+        (struct open_probe){probe, stretch_begin(stack, at_ns), first, sums->readings->len - first};
 }
 
 /* The readings from `first` on were taken at its end. */

@@ -3,12 +3,11 @@
 
 #include <string.h>
 
-static inline void emit(struct decoder *decoder, struct note note)
+static inline void emit(struct decoder *decoder, enum trace_note kind, const char *label,
+                        int64_t value)
 {
     if (decoder->lane && decoder->lane->is_known)
-        event_queue_add(decoder->queue, EVENT_NOTE, decoder->lane,
-                        tick_scale_ns(&decoder->run.scale, decoder->run.ticks))
-            ->note = note;
+        decoder_emit(decoder, EVENT_NOTE)->note = (struct note){kind, label, value};
 }
 
 void notes_read(struct decoder *decoder, struct cursor *payload)
@@ -29,17 +28,17 @@ void notes_read(struct decoder *decoder, struct cursor *payload)
     bool is_of_probe =
         kind != TRACE_NOTE_MARK && kind != TRACE_NOTE_VALUE && kind != TRACE_NOTE_UNMEASURED;
     if (is_of_probe && decoder->lane->is_known && decoder->lane->lacks_notes) {
-        emit(decoder, (struct note){TRACE_NOTE_MISSED, TRACE_MISSED_LABEL, 0});
+        emit(decoder, TRACE_NOTE_MISSED, TRACE_MISSED_LABEL, 0);
         decoder->lane->lacks_notes = false;
     }
-    emit(decoder, (struct note){(enum trace_note)kind, (const char *)label.at,
-                                (int64_t)(zigzag >> 1 ^ -(zigzag & 1))});
+    emit(decoder, (enum trace_note)kind, (const char *)label.at,
+         (int64_t)(zigzag >> 1 ^ -(zigzag & 1)));
 }
 
 void notes_emit_state(struct decoder *decoder, enum trace_state state)
 {
     if (decoder->has_states)
-        emit(decoder, (struct note){.kind = TRACE_NOTE_STATE, .value = state});
+        emit(decoder, TRACE_NOTE_STATE, NULL, state);
 }
 
 void notes_end_states(struct decoder *decoder, uint64_t ticks)
