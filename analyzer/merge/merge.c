@@ -1,9 +1,9 @@
 /* Works out how the caps fall on the parts, and then applies rules.sql to each in turn. */
 #include "analyzer/merge/merge.h"
 
+#include "analyzer/merge/longest_calls.h"
 #include "analyzer/merge/merge.sql.h"
 #include "analyzer/merge/rules.sql.h"
-#include "analyzer/rebuild/cutoff.h"
 #include "analyzer/store/meta.h"
 
 #include <string.h>
@@ -14,8 +14,8 @@ struct merge {
     struct caps caps; /* INT64_MAX where lifted */
     int64_t traces, start_realtime_ns;
     int64_t last_node; /* of each part */
-    int64_t cutoff;    /* the weight of the least kept call, or -1 */
-    int64_t ties; /* how many of that weight are kept; UNKNOWN once the rules count them down */
+    bool keeps_all_calls;
+    struct move move; /* of the part that is attached */
 };
 
 static int64_t lifted(int64_t cap)
@@ -64,7 +64,7 @@ static int64_t share_nodes(const struct merge *merge)
     return low;
 }
 
-static bool begin_part(struct merge *merge, const struct part *part, GError **error)
+static void begin_part(struct merge *merge, const struct part *part, GError **error)
 {
     part_attach(merge->database, part, error);
     g_autoptr(sqlite3_stmt) step = query_named(merge->database, merge_sql, "set_step", error);
@@ -73,82 +73,68 @@ static bool begin_part(struct merge *merge, const struct part *part, GError **er
     query_bind_integer(step, ":max_calls", merge->caps.calls);
     query_bind_integer(step, ":max_nodes", merge->caps.nodes);
     query_bind_integer(step, ":last_node", merge->last_node);
-    query_bind_integer(step, ":cutoff", merge->cutoff);
-    query_bind_integer(step, ":ties", merge->ties);
     query_bind_integer(step, ":shift_ns", shift_ns(merge, part));
-    query_bind_integer(step, ":part_traces", part->recordings->len);
-    query_bind_integer(step, ":all_traces", merge->traces);
     query_next(step, error);
-    merge->ties = UNKNOWN;
-    query_execute(merge->database, "DELETE FROM too_wide", error);
-    if (lifted(part->max_fanout) > merge->caps.fanout)
-        query_execute_named(merge->database, merge_sql, "find_too_wide", error);
-    return !*error;
+    query_execute_results(merge->database, merge_sql, "note_bases", error);
+    g_autoptr(sqlite3_stmt) earlier = query_named(merge->database, merge_sql, "earlier", error);
+    if (query_next(earlier, error))
+        merge->move = (struct move){part->recordings->len, merge->traces, query_integer(earlier, 0),
+                                    query_integer(earlier, 1), shift_ns(merge, part)};
 }
 
-/* Keeps the greatest weights, as many as the cap. */
-static struct cutoff trim_weights(GArray *weights, size_t cap)
+static void moved_call_id(sqlite3_context *context, int count G_GNUC_UNUSED, sqlite3_value **values)
 {
-    uint64_t *values = &g_array_index(weights, uint64_t, 0);
-    g_autofree uint64_t *copy = g_memdup2(values, weights->len * sizeof *values);
-    struct cutoff cutoff = cutoff_find(copy, weights->len, cap), remaining = cutoff;
-    guint kept = 0;
-    for (guint i = 0; i < weights->len; i++) {
-        if (cutoff_admits(&remaining, values[i]))
-            values[kept++] = values[i];
-    }
-    g_array_set_size(weights, kept);
-    return cutoff;
+    if (sqlite3_value_type(values[0]) != SQLITE_NULL)
+        sqlite3_result_int64(
+            context, move_call_id(sqlite3_user_data(context), sqlite3_value_int64(values[0])));
 }
 
-static bool find_cutoff(struct merge *merge, GError **error)
+static bool may_be_too_wide(const struct merge *merge, const struct part *part)
 {
-    size_t cap = (size_t)merge->caps.calls, all = 0;
-    for (guint i = 0; i < merge->parts->len; i++)
-        all += (size_t)((const struct part *)merge->parts->pdata[i])->kept_calls;
-    g_autoptr(GArray) weights = g_array_new(FALSE, FALSE, sizeof(uint64_t));
-    for (guint i = 0; all > cap && i < merge->parts->len; i++) {
-        begin_part(merge, merge->parts->pdata[i], error);
-        g_autoptr(sqlite3_stmt) row = query_named(merge->database, merge_sql, "weights", error);
-        query_bind_integer(row, ":floor", merge->cutoff);
-        while (query_next(row, error)) {
-            uint64_t weight = (uint64_t)query_integer(row, 0);
-            if (g_array_append_val(weights, weight)->len > 2 * cap)
-                merge->cutoff = (int64_t)trim_weights(weights, cap).value;
-        }
-        if (!part_detach(merge->database, merge->parts->pdata[i], error))
+    return lifted(part->max_fanout) > merge->caps.fanout;
+}
+
+/* Then none needs to be held in memory. */
+static bool keeps_all_calls(const struct merge *merge)
+{
+    for (guint i = 0; i < merge->parts->len; i++) {
+        const struct part *part = merge->parts->pdata[i];
+        if (may_be_too_wide(merge, part) || lifted(part->max_depth) > merge->caps.depth)
             return false;
     }
-    merge->ties = 0;
-    if (weights->len > cap || merge->cutoff >= 0) {
-        struct cutoff cutoff = trim_weights(weights, cap);
-        merge->cutoff = (int64_t)cutoff.value;
-        merge->ties = (int64_t)cutoff.ties;
-    }
-    return true;
+    return merge->caps.calls == lifted(0);
 }
 
-static void apply_rule(sqlite3 *database, const char *table, GError **error)
+static void apply_rule(const struct merge *merge, const struct part *part, const char *table,
+                       GError **error)
 {
+    sqlite3 *database = merge->database;
     g_autofree char *rows = g_strdup_printf("SELECT EXISTS (SELECT 1 FROM part.%s)", table);
-    if (query_has_named(rules_sql, table))
+    bool is_calls = strcmp(table, "kept_call_rows") == 0;
+    if (is_calls && may_be_too_wide(merge, part))
+        query_execute_named(database, merge_sql, "find_too_wide", error);
+    if (is_calls && merge->keeps_all_calls)
+        query_execute_named(database, merge_sql, "keep_all_calls", error);
+    else if (query_has_named(rules_sql, table))
         query_execute_named(database, rules_sql, table, error);
     else if (query_value(database, rows, error) > 0)
         error_fail(error, "the table %s cannot be merged", table);
 }
 
-static bool add_parts(struct merge *merge, GError **error)
+static bool add_parts(struct merge *merge, struct longest_calls *calls, GError **error)
 {
     sqlite3 *database = merge->database;
     g_autoptr(GPtrArray) tables = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(sqlite3_stmt) table = query_named(database, merge_sql, "tables", error);
     while (query_next(table, error))
         g_ptr_array_add(tables, g_strdup(query_text(table, 0)));
+    sqlite3_create_function(database, "moved_call_id", 1, SQLITE_UTF8 | SQLITE_INNOCUOUS,
+                            &merge->move, moved_call_id, NULL, NULL);
     for (guint i = 0; i < merge->parts->len && !*error; i++) {
         begin_part(merge, merge->parts->pdata[i], error);
-        query_execute_results(database, merge_sql, "note_bases", error);
         for (guint j = 0; j < tables->len; j++)
-            apply_rule(database, tables->pdata[j], error);
+            apply_rule(merge, merge->parts->pdata[i], tables->pdata[j], error);
+        longest_calls_end_part(calls, &merge->move);
         part_detach(database, merge->parts->pdata[i], error);
     }
     return !*error;
@@ -187,7 +173,6 @@ bool merge_parts(sqlite3 *database, GPtrArray *parts, const struct analysis *ana
         .parts = parts,
         .caps = {lifted(caps->depth), lifted(caps->fanout), lifted(caps->calls),
                  lifted(caps->nodes)},
-        .cutoff = -1,
     };
     /* A database cannot be detached within a transaction. */
     query_execute_named(database, merge_sql, "begin", error);
@@ -196,13 +181,16 @@ bool merge_parts(sqlite3 *database, GPtrArray *parts, const struct analysis *ana
         !align_parts(&merge, error))
         return false;
     merge.last_node = share_nodes(&merge);
-    if (!find_cutoff(&merge, error) || !add_parts(&merge, error))
+    merge.keeps_all_calls = keeps_all_calls(&merge);
+    g_autoptr(LongestCalls) calls = longest_calls_new(database, (size_t)merge.caps.calls, error);
+    if (!add_parts(&merge, calls, error))
         return false;
 
     query_execute(database, "BEGIN", error);
+    bool has_dropped = longest_calls_store(calls, error);
     set_percentiles(database, error);
     query_execute_named(database, merge_sql, "end", error);
-    if (merge.cutoff >= 0)
+    if (has_dropped)
         query_execute_named(database, merge_sql, "note_call_cap", error);
     meta_set_integer(database, "start_realtime_ns", merge.start_realtime_ns, error);
     analysis_save_settings(database, analysis, error);

@@ -6,8 +6,7 @@ ATTACH :uri AS part;
 
 -- query: begin
 -- One row: the caps, and how this part's rows move.
-CREATE TEMP TABLE step (max_depth, max_fanout, max_calls, max_nodes, last_node, cutoff, ties,
-                        shift_ns, part_traces, all_traces);
+CREATE TEMP TABLE step (max_depth, max_fanout, max_calls, max_nodes, last_node, shift_ns);
 INSERT INTO step DEFAULT VALUES;
 -- By table, the greatest id before this part.
 CREATE TEMP TABLE bases (name TEXT PRIMARY KEY, base);
@@ -18,8 +17,7 @@ CREATE TEMP TABLE ids_of_functions (old INTEGER PRIMARY KEY, new);
 CREATE TEMP TABLE function_keys (id INTEGER PRIMARY KEY, key TEXT UNIQUE);
 CREATE TEMP TABLE hook_costs (key, value, samples);
 CREATE TEMP TABLE too_wide (id INTEGER PRIMARY KEY);
-CREATE TEMP TABLE chosen_calls (id INTEGER PRIMARY KEY);
--- Ids interleave, so the calls wait here to be stored in order.
+-- Ids interleave, so calls that no cap can touch wait here to be stored in order.
 CREATE TEMP TABLE waiting_calls AS SELECT * FROM main.kept_call_rows;
 CREATE UNIQUE INDEX main.merging_buckets ON duration_buckets (function_id, low_ns);
 CREATE UNIQUE INDEX main.merging_sites ON call_sites
@@ -33,6 +31,7 @@ SELECT max(value) FILTER (WHERE key = 'source') AS source,
        max(value) FILTER (WHERE key = 'recording') AS recording,
        max(value) FILTER (WHERE key = 'start_realtime_ns') AS start_realtime_ns,
        max(value) FILTER (WHERE key = 'narrowing') AS narrowing,
+       max(value) FILTER (WHERE key = 'max_depth') AS max_depth,
        max(value) FILTER (WHERE key = 'max_fanout') AS max_fanout,
        max(value) FILTER (WHERE key = 'hook_samples') AS hook_samples
 FROM part.meta;
@@ -44,23 +43,15 @@ SELECT 1, source, identity, format, growing, recording, 0, (SELECT min(id) FROM 
 FROM part_facts WHERE NOT EXISTS (SELECT 1 FROM part.merged_traces);
 
 -- As in one analysis, the calls that are open at the end come first, and then the longest.
-CREATE TEMP VIEW eligible_calls AS
-SELECT id, depth,
-       iif(ended_code = 3
-           AND start_ns + duration_ns >= (SELECT end_ns FROM part.threads WHERE id = thread_id),
-           1 << 62, duration_ns - gap_ns) AS weight
-FROM part.kept_call_rows
-WHERE depth < (SELECT max_depth FROM step) AND id NOT IN too_wide;
-
-CREATE TEMP VIEW capped_kept_call_rows AS
-SELECT id, thread_id, kept.parent_id, function_id, depth, start_ns, duration_ns, gap_ns, self_ns,
-       ended_code, omitted_children + ifnull(dropped.calls, 0) AS omitted_children,
-       omitted_ns + ifnull(dropped.busy_ns, 0) AS omitted_ns
-FROM part.kept_call_rows AS kept
-LEFT JOIN (SELECT parent_id, count(*) AS calls, sum(duration_ns - gap_ns) AS busy_ns
-           FROM part.kept_call_rows WHERE parent_id IN chosen_calls AND id NOT IN chosen_calls
-           GROUP BY parent_id) AS dropped ON dropped.parent_id = id
-WHERE id IN chosen_calls;
+-- One that is too deep has no weight.
+CREATE TEMP VIEW weighed_calls AS
+SELECT *, CASE
+  WHEN depth >= (SELECT max_depth FROM step) THEN NULL
+  WHEN ended_code = 3
+       AND start_ns + duration_ns >= (SELECT end_ns FROM part.threads WHERE id = thread_id)
+    THEN 1 << 62
+  ELSE duration_ns - gap_ns END AS weight
+FROM part.kept_call_rows;
 
 CREATE TEMP VIEW part_paths AS
 SELECT *, depth >= (SELECT max_depth FROM step) AS is_deep,
@@ -79,7 +70,6 @@ WHERE NOT is_deep AND NOT is_late;
 
 -- For each table, a view moved_TABLE: the part's rows, or those of capped_TABLE, with the
 -- whole's ids and moments. A column's kind follows from its name and from what it refers to.
--- For call ids, see merged_source.c.
 -- query: define_views
 WITH columns AS (
   SELECT tables.name AS owner, info.name,
@@ -94,11 +84,7 @@ SELECT printf('CREATE TEMP VIEW moved_%s AS SELECT %s FROM %s%s AS this;', owner
   group_concat(replace(CASE
     WHEN target IN ('modules', 'functions')
       THEN printf('(SELECT new FROM ids_of_%s WHERE old = $)', target)
-    WHEN target = 'kept_call_rows'
-      THEN 'iif($ >= 1 << 52, $ + ((SELECT base FROM bases WHERE name = ''threads'') << 24),
-                $ / (SELECT part_traces FROM step) * (SELECT all_traces FROM step)
-                + $ % (SELECT part_traces FROM step)
-                + (SELECT base FROM bases WHERE name = ''merged_traces''))'
+    WHEN target = 'kept_call_rows' THEN 'moved_call_id($)'
     WHEN target IS NOT NULL
       THEN printf('$ + (SELECT base FROM bases WHERE name = %Q)', target)
     WHEN name IN ('start_ns', 'end_ns', 'created_ns', 'at_ns') OR name GLOB '*_at_ns'
@@ -113,20 +99,22 @@ FROM main.sqlite_schema AS tables
 WHERE type = 'table' AND 'id' IN (SELECT name FROM pragma_table_info(tables.name, 'main'));
 
 -- The schema has each shared thing before what refers to it.
+-- query: earlier
+SELECT (SELECT base FROM bases WHERE name = 'merged_traces'),
+       (SELECT base FROM bases WHERE name = 'threads');
+
 -- query: tables
 SELECT name FROM main.sqlite_schema WHERE type = 'table' ORDER BY rowid;
 
 -- query: set_step
-UPDATE step SET (max_depth, max_fanout, max_calls, max_nodes, last_node, cutoff, ties, shift_ns,
-                 part_traces, all_traces)
-  = (:max_depth, :max_fanout, :max_calls, :max_nodes, :last_node, :cutoff, ifnull(:ties, ties),
-     :shift_ns, :part_traces, :all_traces);
+UPDATE step SET (max_depth, max_fanout, max_calls, max_nodes, last_node, shift_ns)
+  = (:max_depth, :max_fanout, :max_calls, :max_nodes, :last_node, :shift_ns);
 
 -- query: survey
 SELECT start_realtime_ns, narrowing, max_fanout,
        (SELECT ifnull(sum(calls), 0) FROM part.function_stats),
        (SELECT ifnull(max(id), 0) FROM part.call_tree),
-       (SELECT count(*) FROM part.kept_call_rows),
+       max_depth,
        (SELECT min(rank) FROM part.processes),
        (SELECT ifnull(max(end_ns), 0) FROM part.processes)
 FROM part_facts;
@@ -136,17 +124,24 @@ SELECT recording FROM capped_merged_traces;
 
 -- Only for a part that was made with a looser cap.
 -- query: find_too_wide
-WITH RECURSIVE dropped(id) AS (
+WITH RECURSIVE
+calls AS MATERIALIZED (SELECT id, parent_id, weight FROM weighed_calls WHERE weight IS NOT NULL),
+dropped(id) AS (
   SELECT id FROM (
     SELECT id, row_number() OVER (PARTITION BY parent_id ORDER BY weight DESC, id) AS place
-    FROM eligible_calls JOIN part.kept_call_rows USING (id) WHERE parent_id IS NOT NULL)
+    FROM calls WHERE parent_id IS NOT NULL)
   WHERE place > (SELECT max_fanout FROM step)
   UNION
-  SELECT child.id FROM dropped JOIN part.kept_call_rows AS child ON child.parent_id = dropped.id)
+  SELECT child.id FROM dropped JOIN calls AS child ON child.parent_id = dropped.id)
 INSERT INTO too_wide SELECT id FROM dropped;
+INSERT INTO main.anomalies
+SELECT 'fanout_cap', thread_id + (SELECT base FROM bases WHERE name = 'threads'), count(*), NULL,
+       printf('calls are left out of kept_calls, which holds the longest %d children of a call '
+              || '(--max-fanout); all totals count them', (SELECT max_fanout FROM step))
+FROM part.kept_call_rows WHERE id IN too_wide AND parent_id NOT IN too_wide GROUP BY thread_id;
 
--- query: weights
-SELECT weight FROM eligible_calls WHERE weight > :floor;
+-- query: keep_all_calls
+INSERT INTO waiting_calls SELECT * FROM moved_kept_call_rows;
 
 -- query: percentiles
 SELECT function_id, min_ns, max_ns, low_ns, duration_buckets.calls

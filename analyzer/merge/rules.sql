@@ -87,20 +87,14 @@ SELECT iif(is_deep, 'depth_cap', 'node_cap'),
                                           max_nodes || ' paths (--max-nodes)'))
 FROM part_paths, step WHERE is_deep OR is_late GROUP BY thread_id, is_deep;
 
--- Of calls at the cutoff the outer ones stay, so that none loses its parent.
+-- It gives no row: see longest_calls.h.
 -- query: kept_call_rows
-DELETE FROM chosen_calls;
-INSERT INTO chosen_calls
-SELECT id FROM eligible_calls WHERE weight = (SELECT cutoff FROM step)
-ORDER BY depth, id LIMIT (SELECT ties FROM step);
-UPDATE step SET ties = ties - changes();
-INSERT INTO chosen_calls SELECT id FROM eligible_calls WHERE weight > (SELECT cutoff FROM step);
-INSERT INTO waiting_calls SELECT * FROM moved_kept_call_rows;
-INSERT INTO main.anomalies
-SELECT 'fanout_cap', thread_id + (SELECT base FROM bases WHERE name = 'threads'), count(*), NULL,
-       printf('calls are left out of kept_calls, which holds the longest %d children of a call '
-              || '(--max-fanout); all totals count them', (SELECT max_fanout FROM step))
-FROM part.kept_call_rows WHERE id IN too_wide AND parent_id NOT IN too_wide GROUP BY thread_id;
+SELECT NULL FROM weighed_calls
+WHERE CASE WHEN admits_call(iif(id IN too_wide, NULL, weight), id, parent_id, duration_ns - gap_ns)
+  THEN hold_call(id, thread_id, parent_id, (SELECT new FROM ids_of_functions WHERE old = function_id),
+                 depth, start_ns, duration_ns, gap_ns, self_ns, ended_code, omitted_children,
+                 omitted_ns) END;
+DELETE FROM too_wide;
 
 -- query: open_frames
 INSERT INTO main.open_frames SELECT * FROM moved_open_frames;

@@ -50,7 +50,7 @@ static bool look_at(sqlite3 *database, struct part *part, GError **error)
         part->max_fanout = query_integer(row, 2);
         part->calls = query_integer(row, 3);
         part->paths = query_integer(row, 4);
-        part->kept_calls = query_integer(row, 5);
+        part->max_depth = query_integer(row, 5);
         part->rank = query_integer(row, 6);
         part->length_ns = query_integer(row, 7);
     }

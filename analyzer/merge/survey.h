@@ -13,7 +13,7 @@ struct part {
     char *narrowing;
     int64_t start_realtime_ns, length_ns;
     int64_t rank; /* the least */
-    int64_t max_fanout, calls, paths, kept_calls;
+    int64_t max_depth, max_fanout, calls, paths;
 };
 
 void part_free(struct part *part);

@@ -220,7 +220,8 @@ class Trace:
             self.block(MODULE, struct.pack("<IIQQQQQII", 1, 1, 7, 0, 0, 0, 0, 0, 0), b"/gone/app"),
             self.block(SYMBOLS, struct.pack("<QQ", 7, len(table)), table + strings), *self.parts])
         fixed = MAGIC + struct.pack("<IHHQQQQQ", version, 0, 62, self.RUN_ID, START, START, 0, 0)
-        rest = struct.pack("<QQ28xI", xxh3(fixed), HEADER_BYTES + len(body), self.open_writes)
+        rest = struct.pack("<QQQ20xI", xxh3(fixed), HEADER_BYTES + len(body), self.chunk_count,
+                           self.open_writes)
         return (fixed + rest).ljust(HEADER_BYTES, b"\0") + body
 
     def ring(self, ring_bytes, flags=0):
@@ -240,7 +241,6 @@ class Trace:
             place += len(part)
         struct.pack_into("<Q", data, 48, ring_bytes)
         struct.pack_into("<Q", data, 56, xxh3(data[:56]))
-        struct.pack_into("<Q", data, 72, self.chunk_count)
         struct.pack_into("<I", data, 232, flags)
         struct.pack_into("<3Q", data, 272, laps << 48 | place, *lap_ticks)
         struct.pack_into("<QI", data, 360, lap_end, max(map(len, parts)))

@@ -8,6 +8,7 @@ import time
 
 import pytest
 
+from harness import model
 from harness.workspace import TESTS
 
 STATS = """SELECT name, calls, total_ns, self_ns, min_ns, p50_ns, p90_ns, p99_ns, p999_ns, max_ns
@@ -192,6 +193,28 @@ def test_caps_hold_for_the_whole(workspace, cap, limit, measure):
         assert merged.value("SELECT sum(self_ns) FROM call_tree") == 3 * 40 * 1000
         assert merged.rows("SELECT count(*) + sum(omitted_children), sum(self_ns + omitted_ns) "
                            "FROM kept_calls") == [(3 * 81, 3 * 40 * 1000)]
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_the_longest_calls_of_random_traces_stay(workspace, seed):
+    """A function that was open from the start has a greater id than its callees."""
+    texts = [model.Trace(3 * seed + number).text for number in range(2)]
+    texts.append("".join(f"{9 * i} 1 enter a\n{9 * i + i % 9} 1 leave a\n" for i in range(99))
+                 + "9000 1 leave outer\n")
+    files = [workspace.write(f"{number}.txt", text).name for number, text in enumerate(texts)]
+    for name in files:
+        workspace.analyze(trace=name)
+    files = [name.replace("txt", "db") for name in files]
+    whole = merge(workspace, *files, "--max-calls=0", output="whole.db")
+    ranks = "SELECT iif(ended = 'unfinished', 1e99, duration_ns - gap_ns) FROM kept_calls ORDER BY 1"
+    sums = """SELECT id, omitted_children + count(child), omitted_ns + total(busy_ns)
+              FROM kept_calls LEFT JOIN (SELECT parent_id AS child, duration_ns - gap_ns AS busy_ns
+                                         FROM kept_calls) ON child = id GROUP BY id"""
+    for cap in (1, 9, 70):
+        merged = merge(workspace, *files, f"--max-calls={cap}")
+        assert merged.rows(ranks) == whole.rows(ranks)[-cap:]
+        assert set(merged.rows(sums)) <= set(whole.rows(sums))
+        assert merged.rows("PRAGMA foreign_key_check") == []
 
 
 def test_a_recording_counts_once(workspace, rank):

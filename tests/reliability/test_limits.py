@@ -45,7 +45,7 @@ def test_too_little_memory(workspace, shape, count):
 
 @pytest.mark.long
 @pytest.mark.memory
-@pytest.mark.parametrize("shape, count", [("threads", 10**6), ("functions", 2 * 10**6)])
+@pytest.mark.parametrize("shape, count", [("threads", 10**6), ("functions", (1 << 22) + 1)])
 def test_too_much_for_a_gigabyte(workspace, shape, count):
     write(workspace, shape, count)
     assert_refused(workspace, "out of memory", GIGABYTE_CAP)
