@@ -137,6 +137,7 @@ static bool add_parts(struct merge *merge, struct longest_calls *calls, GError *
         longest_calls_end_part(calls, &merge->move);
         part_detach(database, merge->parts->pdata[i], error);
     }
+    sqlite3_create_function(database, "moved_call_id", 1, SQLITE_UTF8, NULL, NULL, NULL, NULL);
     return !*error;
 }
 
