@@ -91,9 +91,9 @@ FROM part_paths, step WHERE is_deep OR is_late GROUP BY thread_id, is_deep;
 -- query: kept_call_rows
 SELECT NULL FROM weighed_calls
 WHERE CASE WHEN admits_call(iif(id IN too_wide, NULL, weight), id, parent_id, duration_ns - gap_ns)
-  THEN hold_call(id, thread_id, parent_id, (SELECT new FROM ids_of_functions WHERE old = function_id),
-                 depth, start_ns, duration_ns, gap_ns, self_ns, ended_code, omitted_children,
-                 omitted_ns) END;
+  THEN hold_call(id, thread_id, parent_id,
+                 (SELECT new FROM ids_of_functions WHERE old = function_id), depth, start_ns,
+                 duration_ns, gap_ns, self_ns, ended_code, omitted_children, omitted_ns) END;
 DELETE FROM too_wide;
 
 -- query: open_frames

@@ -187,6 +187,7 @@ class Chunk:
 class Trace:
     """One image of one module, to write."""
     RUN_ID = 0x1122334455667788
+    module_path = b"/gone/app"
 
     def __init__(self):
         self.chunk_count, self.names, self.parts, self.open_writes = 0, {}, [], 0
@@ -217,7 +218,8 @@ class Trace:
         body = b"".join([
             self.block(IMAGE, struct.pack("<IIIiiiQQQ", 1, 0, 0, 101, 1, -1, START, START, 0),
                        b"host\0app\0"),
-            self.block(MODULE, struct.pack("<IIQQQQQII", 1, 1, 7, 0, 0, 0, 0, 0, 0), b"/gone/app"),
+            self.block(MODULE, struct.pack("<IIQQQQQII", 1, 1, 7, 0, 0, 0, 0, 0, 0),
+                       self.module_path),
             self.block(SYMBOLS, struct.pack("<QQ", 7, len(table)), table + strings), *self.parts])
         fixed = MAGIC + struct.pack("<IHHQQQQQ", version, 0, 62, self.RUN_ID, START, START, 0, 0)
         rest = struct.pack("<QQQ20xI", xxh3(fixed), HEADER_BYTES + len(body), self.chunk_count,

@@ -206,7 +206,8 @@ def test_the_longest_calls_of_random_traces_stay(workspace, seed):
         workspace.analyze(trace=name)
     files = [name.replace("txt", "db") for name in files]
     whole = merge(workspace, *files, "--max-calls=0", output="whole.db")
-    ranks = "SELECT iif(ended = 'unfinished', 1e99, duration_ns - gap_ns) FROM kept_calls ORDER BY 1"
+    ranks = """SELECT iif(ended = 'unfinished', 1e99, duration_ns - gap_ns) FROM kept_calls
+               ORDER BY 1"""
     sums = """SELECT id, omitted_children + count(child), omitted_ns + total(busy_ns)
               FROM kept_calls LEFT JOIN (SELECT parent_id AS child, duration_ns - gap_ns AS busy_ns
                                          FROM kept_calls) ON child = id GROUP BY id"""

@@ -82,6 +82,21 @@ def test_a_pipe_named_as_a_module_or_as_the_trace_is_not_opened(workspace):
     assert ask_everything(workspace, "trace.db")[0].returncode == 0
 
 
+@pytest.mark.parametrize("path", ["pipe", "/dev/zero"])
+def test_a_recording_s_module_that_is_no_file_is_not_read(workspace, path):
+    os.mkfifo(workspace / "pipe")
+    trace = spec.Trace()
+    trace.module_path = bytes(workspace / path)
+    chunk = trace.chunk()
+    chunk.call(1, 2, "test_step")
+    trace.add(chunk)
+    workspace.write("trace.bin", trace.data())
+    for words in (["trace.bin", "--test", "test_*"], ["tests", "--unreached"], ["advise"]):
+        ask(workspace, *words)
+    assert ask(workspace, "pack").returncode == 0
+    assert workspace.database().calls() == {"test_step": 1}
+
+
 @pytest.mark.parametrize("name", ["trace.db", "trace.db-journal", "trace.db-wal", "trace.db-shm",
                                   "trace.html", "trace.bin.old"])
 def test_a_pipe_beside_the_trace_is_not_waited_on(workspace, name):
