@@ -8,7 +8,8 @@
 #include <stdint.h>
 
 enum {
-    HISTOGRAM_PRECISION_BITS = 5
+    HISTOGRAM_PRECISION_BITS = 5,
+    HISTOGRAM_BUCKETS = (64 - HISTOGRAM_PRECISION_BITS) << HISTOGRAM_PRECISION_BITS,
 };
 
 /* All zero when empty. */

@@ -1,7 +1,7 @@
 /* Chooses the calls that kept_calls holds. */
 #include "analyzer/rebuild/keeper.h"
 
-#include "analyzer/rebuild/cutoff.h"
+#include "analyzer/rebuild/pruning.h"
 
 enum {
     LEAST_GROWTH = 16,
@@ -78,97 +78,15 @@ void keeper_end_thread(struct keeper *keeper, struct kept_list *list)
     set_capacity(list, list->length);
 }
 
-static uint64_t rank(const struct kept_call *call)
-{
-    return call->is_open ? UINT64_MAX : (uint64_t)call->busy_ns;
-}
-
 static void raise_floor(struct keeper_frame *frame, int64_t floor_ns)
 {
     frame->child_floor_ns = MAX(frame->child_floor_ns, floor_ns);
 }
 
-/* Drops all but the longest children of an open frame, with their subtrees. */
 static void limit_fanout(const struct keeper *keeper, struct kept_list *list,
                          struct keeper_frame *frame)
 {
-    g_autofree uint32_t *ends = g_new(uint32_t, frame->kept_children);
-    g_autofree uint64_t *ranks = g_new(uint64_t, frame->kept_children);
-    uint32_t count = 0;
-    for (uint32_t end = list->length; end > frame->first_entry; count++) {
-        ends[count] = end;
-        ranks[count] = rank(&list->calls[end - 1]);
-        end -= list->calls[end - 1].subtree;
-    }
-    frame->kept_children = (uint32_t)MIN(count, keeper->max_fanout);
-    if (count <= keeper->max_fanout)
-        return;
-    struct cutoff cutoff = cutoff_find(ranks, count, keeper->max_fanout);
-    raise_floor(frame, (int64_t)MIN(cutoff.value, INT64_MAX));
-    list->length = frame->first_entry;
-    while (count-- > 0) {
-        const struct kept_call *child = &list->calls[ends[count] - 1];
-        uint32_t subtree = child->subtree;
-        if (!cutoff_admits(&cutoff, rank(child)))
-            continue;
-        if (list->length + subtree != ends[count])
-            memmove(list->calls + list->length, child + 1 - subtree, subtree * sizeof *child);
-        list->length += subtree;
-    }
-}
-
-/* Of equally long calls the outer ones stay, so that none loses its parent. */
-struct selection {
-    uint64_t rank;
-    struct cutoff height;
-};
-
-static uint64_t outwardness(const struct kept_call *call)
-{
-    return UINT32_MAX - call->depth;
-}
-
-static struct selection select_calls(const struct keeper *keeper, size_t total)
-{
-    g_autofree uint64_t *keys = g_new(uint64_t, total);
-    size_t count = 0;
-    for (size_t i = 0; i < keeper->lists->len; i++) {
-        const struct kept_list *list = keeper->lists->pdata[i];
-        for (uint32_t j = 0; j < list->length; j++)
-            keys[count++] = rank(&list->calls[j]);
-    }
-    struct cutoff by_rank = cutoff_find(keys, count, keeper->max_calls);
-    count = 0;
-    for (size_t i = 0; i < keeper->lists->len; i++) {
-        const struct kept_list *list = keeper->lists->pdata[i];
-        for (uint32_t j = 0; j < list->length; j++)
-            if (rank(&list->calls[j]) == by_rank.value)
-                keys[count++] = outwardness(&list->calls[j]);
-    }
-    return (struct selection){by_rank.value, cutoff_find(keys, count, by_rank.ties)};
-}
-
-/* `top` is the innermost open frame of the list's thread, or NULL if it has ended. */
-static void apply_selection(struct kept_list *list, struct selection *selection, struct frame *top)
-{
-    g_autofree uint32_t *moved_to = g_new(uint32_t, (size_t)list->length + 1);
-    uint32_t length = 0;
-    for (uint32_t i = 0; i < list->length; i++) {
-        struct kept_call *call = &list->calls[i];
-        moved_to[i] = length;
-        if (rank(call) > selection->rank ||
-            (rank(call) == selection->rank &&
-             cutoff_admits(&selection->height, outwardness(call)))) {
-            call->subtree = length + 1 - moved_to[i + 1 - call->subtree];
-            list->calls[length++] = *call;
-        }
-    }
-    moved_to[list->length] = length;
-    list->length = length;
-    for (size_t height = top ? stack_height(list->stack, top) : 0; height > 0; height--) {
-        struct keeper_frame *frame = (struct keeper_frame *)stack_frame(list->stack, height);
-        frame->first_entry = moved_to[frame->first_entry];
-    }
+    raise_floor(frame, pruning_limit_fanout(list, frame, keeper->max_fanout));
 }
 
 static size_t count_calls(const struct keeper *keeper)
@@ -183,22 +101,21 @@ static size_t count_calls(const struct keeper *keeper)
  * `running`, whose stack does not know it during a callback. */
 static void limit_calls(struct keeper *keeper, const struct kept_list *running, struct frame *top)
 {
-    size_t total = count_calls(keeper);
-    bool is_over = total > keeper->max_calls;
-    struct selection selection = {0};
+    bool is_over = count_calls(keeper) > keeper->max_calls;
+    struct pruning pruning = {0};
     if (is_over) {
-        selection = select_calls(keeper, total);
-        keeper->floor_ns = (int64_t)MIN(selection.rank, INT64_MAX);
+        pruning = pruning_choose(keeper->lists, keeper->max_calls);
+        keeper->floor_ns = (int64_t)pruning.rank;
         keeper->has_dropped = true;
     }
     size_t frames = 0;
     for (size_t i = 0; i < keeper->lists->len; i++) {
         struct kept_list *list = keeper->lists->pdata[i];
         struct frame *list_top = list->stack && list != running ? list->stack->top : top;
+        size_t open = list->stack ? stack_height(list->stack, list_top) : 0;
         if (is_over && list->length > 0)
-            apply_selection(list, &selection, list->stack ? list_top : NULL);
-        size_t open = list->stack && list_top ? stack_height(list->stack, list_top) + 1 : 0;
-        for (size_t height = 0; height < open; height++)
+            pruning_apply(&pruning, list, open);
+        for (size_t height = 0; list->stack && height <= open; height++)
             raise_floor((struct keeper_frame *)stack_frame(list->stack, height), keeper->floor_ns);
         frames += open;
         set_limit(keeper, list, list->length);
