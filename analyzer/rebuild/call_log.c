@@ -47,19 +47,23 @@ static void add_step(struct call_log *log, const struct log_step *step)
 {
     make_room(log);
     log->page->entries[log_index(log->place++)] = (struct log_entry){0};
+    __builtin_prefetch((char *)&log->page->steps[log->steps] + LOG_PREFETCH_BYTES, 1);
     log->page->steps[log->steps++] = *step;
 }
 
-void call_log_choose(struct call_log *log, uint32_t thread)
+void call_log_choose(struct call_log *log, uint32_t thread, size_t depth)
 {
-    if (log->thread != thread)
-        add_step(log, &(struct log_step){.kind = LOG_CHOOSE_THREAD, .thread = thread});
+    uint32_t first_depth = (uint32_t)(depth - depth % LOG_DEPTHS);
+    if (log->thread == thread && log->first_depth == first_depth)
+        return;
+    add_step(log, &(struct log_step){.kind = LOG_CHOOSE, .thread = thread, .depth = first_depth});
     log->thread = thread;
+    log->first_depth = first_depth;
 }
 
 void call_log_step(struct call_log *log, const struct log_step *step)
 {
-    call_log_choose(log, step->thread);
+    call_log_choose(log, step->thread, step->depth);
     add_step(log, step);
     if (step->kind == LOG_END_THREAD)
         log->thread = 0;
@@ -68,9 +72,9 @@ void call_log_step(struct call_log *log, const struct log_step *step)
 uint64_t call_log_enter(struct call_log *log, uint32_t thread, uint32_t site, size_t depth,
                         int64_t start_ns)
 {
-    call_log_choose(log, thread);
+    call_log_choose(log, thread, depth);
     make_room(log);
-    if (site < LOG_SITES && depth < LOG_DEPTHS)
+    if (site < LOG_SITES)
         return call_log_add(log, site, depth, start_ns, LOG_OPEN);
     add_step(log,
              &(struct log_step){

@@ -18,7 +18,8 @@ enum {
     LOG_OPEN = UINT16_MAX, /* in place of a duration: a step will end the call */
     LOG_PAGE_ENTRIES = 1 << 16,
     LOG_PAGE_STEPS = 1 << 13,
-    LOG_PREFETCHED_ENTRIES = 256,
+    /* The other core has read a page's lines, and is slow to give them up. */
+    LOG_PREFETCH_BYTES = 2048,
 };
 
 struct log_entry {
@@ -30,7 +31,7 @@ enum log_step_kind {
     LOG_ENTER,         /* site, depth, start_ns */
     LOG_END_CALL,      /* the open one at `depth`: start_ns, busy_ns, descendants */
     LOG_END_INHERITED, /* the same for a frame that adds no call */
-    LOG_CHOOSE_THREAD, /* thread: for all that follows */
+    LOG_CHOOSE, /* thread, and the depth that entries count from: for all that follows */
     LOG_END_THREAD,    /* the chosen one */
 };
 
@@ -57,7 +58,7 @@ struct call_log {
      * multiple of LOG_PAGE_ENTRIES. None is 0. */
     uint64_t place;
     size_t steps; /* in the page */
-    uint32_t thread;
+    uint32_t thread, first_depth; /* the chosen ones */
     uint32_t sites_sent;
     struct conveyor *conveyor;
     const struct catalog *catalog;
@@ -69,8 +70,9 @@ void call_log_open(struct call_log *log, const struct catalog *catalog, conveyor
 /* Waits for the work on all pages. Does nothing the second time. */
 void call_log_close(struct call_log *log);
 
-/* These three choose the thread first. The second returns the call's place, or 0. */
-void call_log_choose(struct call_log *log, uint32_t thread);
+/* For calls at that depth, and all others that differ only in the low LOG_DEPTH_BITS. */
+void call_log_choose(struct call_log *log, uint32_t thread, size_t depth);
+/* These two choose by themselves. The first returns the call's place, or 0. */
 uint64_t call_log_enter(struct call_log *log, uint32_t thread, uint32_t site, size_t depth,
                         int64_t start_ns);
 void call_log_step(struct call_log *log, const struct log_step *step);
@@ -105,15 +107,15 @@ static inline bool call_log_is_full(const struct call_log *log)
     return log_index(log->place) == LOG_PAGE_ENTRIES - 1;
 }
 
-/* Adds a call of the chosen thread, and returns its place. It must fit. */
+/* Adds a call where the log has chosen, and returns its place. The page and the entry must
+ * have room for it. */
 static inline uint64_t call_log_add(struct call_log *log, uint32_t site, size_t depth,
                                     int64_t start_ns, uint16_t busy_ns)
 {
     size_t index = log_index(log->place);
     struct log_entry *entry = &log->page->entries[index];
-    /* The other core has read these lines, and is slow to give them up. */
-    __builtin_prefetch((char *)entry + LOG_PREFETCHED_ENTRIES * sizeof *entry, 1);
-    entry->site_and_depth = site * LOG_DEPTHS + (uint32_t)depth;
+    __builtin_prefetch((char *)entry + LOG_PREFETCH_BYTES, 1);
+    entry->site_and_depth = site * LOG_DEPTHS + (uint32_t)depth % LOG_DEPTHS;
     entry->outcome = busy_ns;
     log->page->starts_ns[index] = start_ns;
     return log->place++;

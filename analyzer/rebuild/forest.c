@@ -154,8 +154,9 @@ static void take_step(struct forest *forest, const struct log_step *step)
     case LOG_END_INHERITED:
         tree_leave(forest->tree, step);
         break;
-    case LOG_CHOOSE_THREAD:
+    case LOG_CHOOSE:
         choose_tree(forest, step->thread);
+        forest->tree->first_depth = step->depth;
         break;
     case LOG_END_THREAD:
         end_tree(forest);

@@ -133,9 +133,9 @@ static void run_records(struct sink *sink, struct stack *stack, struct record_ru
     struct profile *profile = (struct profile *)sink;
     bool may_sprint = profile->keeper.catalog->sites->len <= LOG_SITES;
     struct run_place place = run_place_load(stack, run);
-    call_log_choose(&profile->log, stack->thread->id);
     do {
-        if (may_sprint && depth_under(stack, place.top) < LOG_DEPTHS)
+        call_log_choose(&profile->log, stack->thread->id, depth_under(stack, place.top));
+        if (may_sprint)
             sprint(&profile->log, &profile->keeper, stack, run, &place);
     } while (stack_take_record(&profile_type, sink, stack, run, NULL, &place));
     run_place_store(place, stack, run);

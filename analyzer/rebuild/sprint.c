@@ -47,7 +47,7 @@ ALWAYS_INLINE bool take_enter(struct runner *runner, struct frame opening)
 ALWAYS_INLINE bool take_leave(struct runner *runner, int64_t now_ns)
 {
     const struct profile_frame *frame = runner->top;
-    if (RARELY(!frame_is_plain(&frame->kept.frame)))
+    if (RARELY(runner->depth % LOG_DEPTHS == 0) || RARELY(!frame_is_plain(&frame->kept.frame)))
         return false;
     struct profile_frame *parent = runner->top - 1;
     int64_t busy_ns = frame_busy_ns(&runner->stack, &frame->kept.frame, now_ns);
@@ -108,7 +108,7 @@ void sprint(struct call_log *log, const struct keeper *keeper, const struct stac
     runner.run.at = place->at;
     runner.run.ticks = place->ticks;
     runner.depth = (size_t)(runner.top - bottom);
-    runner.most_depth = MIN((size_t)((struct profile_frame *)stack->last - bottom), LOG_DEPTHS - 1);
+    runner.most_depth = MIN((size_t)((struct profile_frame *)stack->last - bottom), runner.depth | (LOG_DEPTHS - 1));
     while (take_record(&runner))
         continue;
     *place = (struct run_place){runner.run.at, runner.run.ticks, &runner.top->kept.frame};

@@ -26,8 +26,8 @@ static inline int64_t profile_frame_descendants(const struct profile_frame *fram
     return (int64_t)frame->kept.frame.children + frame->other_descendants;
 }
 
-/* Moves `place` on to the first record that needs more. The log must have chosen the thread,
- * and its entries must have room for every site and for a call from the top frame. */
+/* Moves `place` on to the first record that needs more. The log must have chosen for a call
+ * from the top frame, and every site must fit in its entries. */
 void sprint(struct call_log *log, const struct keeper *keeper, const struct stack *stack,
             const struct record_run *run, struct run_place *place);
 

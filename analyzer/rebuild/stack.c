@@ -37,16 +37,8 @@ void stack_add_gap(struct stack *stack, struct sink *sink, int64_t start_ns, int
     stack->gap_ns += length_ns;
 }
 
-void stack_enter(struct stack *stack, struct sink *sink, struct frame opening)
+void stack_grow(struct stack *stack)
 {
-    if (stack->top == stack->last) {
-        size_t height = stack_height(stack, stack->top);
-        reserve(stack, height, height * 2);
-    }
-    stack->top = stack_push(sink->type, sink, stack, stack->top, opening);
-}
-
-void stack_leave(struct stack *stack, struct sink *sink, int64_t at_ns, enum ended ended)
-{
-    stack->top = stack_pop(sink->type, sink, stack, stack->top, at_ns, ended);
+    size_t height = stack_height(stack, stack->top);
+    reserve(stack, height, height * 2);
 }

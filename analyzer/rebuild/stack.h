@@ -18,10 +18,7 @@ void stack_begin(struct stack *stack, struct sink *sink, struct thread *thread, 
 /* Tells the sink that it has ended, and frees the frames. */
 void stack_end(struct stack *stack, struct sink *sink, int64_t at_ns);
 void stack_add_gap(struct stack *stack, struct sink *sink, int64_t start_ns, int64_t length_ns);
-
-/* Each of these works on stack->top, and keeps it up to date. */
-void stack_enter(struct stack *stack, struct sink *sink, struct frame opening);
-void stack_leave(struct stack *stack, struct sink *sink, int64_t at_ns, enum ended ended);
+void stack_grow(struct stack *stack);
 
 ALWAYS_INLINE struct frame *frame_at(struct frame *frame, ptrdiff_t offset_bytes)
 {
@@ -63,6 +60,20 @@ ALWAYS_INLINE struct frame *stack_pop(const struct sink_type *type, struct sink 
         type->leave(sink, stack, frame, parent, busy_ns, ended);
     frame_add_child(parent, busy_ns);
     return parent;
+}
+
+/* These two work on stack->top, and keep it up to date. */
+ALWAYS_INLINE void stack_enter(struct stack *stack, struct sink *sink, struct frame opening)
+{
+    if (RARELY(stack->top == stack->last))
+        stack_grow(stack);
+    stack->top = stack_push(sink->type, sink, stack, stack->top, opening);
+}
+
+ALWAYS_INLINE void stack_leave(struct stack *stack, struct sink *sink, int64_t at_ns,
+                               enum ended ended)
+{
+    stack->top = stack_pop(sink->type, sink, stack, stack->top, at_ns, ended);
 }
 
 /* Where a loop over records stands. Unlike the stack and the run, it stays in registers. */

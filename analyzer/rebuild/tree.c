@@ -157,7 +157,7 @@ size_t tree_add_calls(struct tree *tree, struct growth *growth, const struct log
     for (size_t length = page->length; index < length; index++) {
         struct log_entry entry = page->entries[index];
         uint32_t site = log_entry_site(entry);
-        size_t depth = log_entry_depth(entry);
+        size_t depth = tree->first_depth + log_entry_depth(entry);
         struct edge *edge = known_edge(tree, site, depth);
         if (RARELY(!edge || edge->is_folded)) {
             if (site == 0)

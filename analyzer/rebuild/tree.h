@@ -48,6 +48,7 @@ struct open_edge {
 
 struct tree {
     uint32_t thread;
+    uint32_t first_depth; /* that the log's entries count from */
     struct key_table edges;
     struct key_table nodes;
     struct edge root;
