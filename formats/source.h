@@ -58,11 +58,13 @@ struct event {
     uint32_t function;
     enum ended ended;
     uint32_t hop;
-    uint64_t count;
     uint64_t call_id; /* positive, unique in the file, and the same on every reading */
-    struct record_run *run;
     const struct record_move *move;
-    struct note note;
+    union { /* A larger event is much slower to clear. */
+        struct note note;
+        uint64_t count;
+        struct record_run *run;
+    };
 };
 
 /* 9 years: the times of a thousand such threads still add up in 63 bits. */

@@ -54,7 +54,7 @@ static void add_step(struct call_log *log, const struct log_step *step)
 void call_log_choose(struct call_log *log, uint32_t thread, size_t depth)
 {
     uint32_t first_depth = (uint32_t)(depth - depth % LOG_DEPTHS);
-    if (log->thread == thread && log->first_depth == first_depth)
+    if (call_log_has_chosen(log, thread, depth))
         return;
     add_step(log, &(struct log_step){.kind = LOG_CHOOSE, .thread = thread, .depth = first_depth});
     log->thread = thread;
@@ -69,8 +69,8 @@ void call_log_step(struct call_log *log, const struct log_step *step)
         log->thread = 0;
 }
 
-uint64_t call_log_enter(struct call_log *log, uint32_t thread, uint32_t site, size_t depth,
-                        int64_t start_ns)
+uint64_t call_log_enter_slowly(struct call_log *log, uint32_t thread, uint32_t site, size_t depth,
+                               int64_t start_ns)
 {
     call_log_choose(log, thread, depth);
     make_room(log);

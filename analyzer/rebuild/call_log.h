@@ -31,7 +31,7 @@ enum log_step_kind {
     LOG_ENTER,         /* site, depth, start_ns */
     LOG_END_CALL,      /* the open one at `depth`: start_ns, busy_ns, descendants */
     LOG_END_INHERITED, /* the same for a frame that adds no call */
-    LOG_CHOOSE, /* thread, and the depth that entries count from: for all that follows */
+    LOG_CHOOSE,        /* thread, and the depth that entries count from: for all that follows */
     LOG_END_THREAD,    /* the chosen one */
 };
 
@@ -57,7 +57,7 @@ struct call_log {
     /* Of the next entry. Places run on through all pages, each of which begins at a
      * multiple of LOG_PAGE_ENTRIES. None is 0. */
     uint64_t place;
-    size_t steps; /* in the page */
+    size_t steps;                 /* in the page */
     uint32_t thread, first_depth; /* the chosen ones */
     uint32_t sites_sent;
     struct conveyor *conveyor;
@@ -72,9 +72,9 @@ void call_log_close(struct call_log *log);
 
 /* For calls at that depth, and all others that differ only in the low LOG_DEPTH_BITS. */
 void call_log_choose(struct call_log *log, uint32_t thread, size_t depth);
-/* These two choose by themselves. The first returns the call's place, or 0. */
-uint64_t call_log_enter(struct call_log *log, uint32_t thread, uint32_t site, size_t depth,
-                        int64_t start_ns);
+/* These two choose by themselves. */
+uint64_t call_log_enter_slowly(struct call_log *log, uint32_t thread, uint32_t site, size_t depth,
+                               int64_t start_ns);
 void call_log_step(struct call_log *log, const struct log_step *step);
 
 static inline uint32_t log_entry_site(struct log_entry entry)
@@ -95,6 +95,11 @@ static inline uint16_t log_entry_busy_ns(struct log_entry entry)
 static inline uint16_t log_entry_descendants(struct log_entry entry)
 {
     return entry.outcome >> 16;
+}
+
+static inline bool call_log_has_chosen(const struct call_log *log, uint32_t thread, size_t depth)
+{
+    return log->thread == thread && depth - log->first_depth < LOG_DEPTHS;
 }
 
 static inline size_t log_index(uint64_t place)
@@ -119,6 +124,16 @@ static inline uint64_t call_log_add(struct call_log *log, uint32_t site, size_t 
     entry->outcome = busy_ns;
     log->page->starts_ns[index] = start_ns;
     return log->place++;
+}
+
+/* Returns the call's place, or 0. */
+static inline uint64_t call_log_enter(struct call_log *log, uint32_t thread, uint32_t site,
+                                      size_t depth, int64_t start_ns)
+{
+    if (RARELY(!call_log_has_chosen(log, thread, depth) || call_log_is_full(log) ||
+               site >= LOG_SITES))
+        return call_log_enter_slowly(log, thread, site, depth, start_ns);
+    return call_log_add(log, site, depth, start_ns, LOG_OPEN);
 }
 
 /* False if it takes a step. */

@@ -187,20 +187,15 @@ static void apply_caps(struct keeper *keeper, struct kept_list *list, struct kee
     set_children_due(keeper);
 }
 
-void keeper_leave(struct keeper *keeper, struct kept_list *list, struct keeper_frame *frame,
+void keeper_admit(struct keeper *keeper, struct kept_list *list, struct keeper_frame *frame,
                   struct keeper_frame *parent, size_t depth, int64_t busy_ns, enum ended ended)
 {
-    bool is_open = ended == ENDED_UNFINISHED && list->is_closing;
-    if (is_open ? depth >= keeper->max_depth : !keeper_wants(keeper, parent, depth, busy_ns)) {
-        keeper_drop(list, frame);
-        return;
-    }
     if (frame->kept_children > keeper->max_fanout || keeper_is_full(list))
         make_room(keeper, list, frame);
     struct kept_call *call =
         keeper_list(list, frame, parent, depth, busy_ns, frame_gap_ns(list->stack, &frame->frame));
     call->ended = ended;
-    call->is_open = is_open;
+    call->is_open = keeper_is_open(list, ended);
     if (parent->kept_children >= keeper->children_due)
         apply_caps(keeper, list, parent);
 }

@@ -117,9 +117,25 @@ static inline struct kept_call *keeper_list(struct kept_list *list,
     return call;
 }
 
-/* Drops or lists the call, and applies the caps as they fall due. */
-void keeper_leave(struct keeper *keeper, struct kept_list *list, struct keeper_frame *frame,
+/* keeper_list with all that it may take before and after. */
+void keeper_admit(struct keeper *keeper, struct kept_list *list, struct keeper_frame *frame,
                   struct keeper_frame *parent, size_t depth, int64_t busy_ns, enum ended ended);
+
+static inline bool keeper_is_open(const struct kept_list *list, enum ended ended)
+{
+    return ended == ENDED_UNFINISHED && list->is_closing;
+}
+
+static inline void keeper_leave(struct keeper *keeper, struct kept_list *list,
+                                struct keeper_frame *frame, struct keeper_frame *parent,
+                                size_t depth, int64_t busy_ns, enum ended ended)
+{
+    if (keeper_is_open(list, ended) ? depth < keeper->max_depth
+                                    : keeper_wants(keeper, parent, depth, busy_ns))
+        keeper_admit(keeper, list, frame, parent, depth, busy_ns, ended);
+    else
+        keeper_drop(list, frame);
+}
 
 /* After every thread has ended. Applies the call cap, and notes what the caps
  * left out of `calls` in all. */

@@ -43,22 +43,24 @@ static uint8_t *remembered(GByteArray *answers, uint32_t id)
     return &answers->data[id];
 }
 
-static unsigned roles_of_site(struct narrow *narrow, uint32_t site)
+__attribute__((noinline)) static unsigned ask_roles(struct narrow *narrow, uint32_t site)
 {
     const struct narrowing *narrowing = &narrow->narrowing;
-    if (!narrowing->function_roles)
+    uint32_t id = catalog_site(narrow->catalog, site)->function;
+    uint8_t *roles = remembered(narrow->function_roles, id);
+    if (!*roles)
+        *roles = ROLES_KNOWN |
+                 narrowing->function_roles(narrowing->data, catalog_function(narrow->catalog, id));
+    return *remembered(narrow->site_roles, site) = *roles;
+}
+
+static unsigned roles_of_site(struct narrow *narrow, uint32_t site)
+{
+    const GByteArray *known = narrow->site_roles;
+    if (!narrow->narrowing.function_roles)
         return 0;
-    uint8_t *roles = remembered(narrow->site_roles, site);
-    if (!*roles) {
-        uint32_t id = catalog_site(narrow->catalog, site)->function;
-        uint8_t *of_function = remembered(narrow->function_roles, id);
-        if (!*of_function)
-            *of_function =
-                ROLES_KNOWN |
-                narrowing->function_roles(narrowing->data, catalog_function(narrow->catalog, id));
-        *roles = *of_function;
-    }
-    return *roles;
+    return RARELY(site >= known->len || !known->data[site]) ? ask_roles(narrow, site)
+                                                            : known->data[site];
 }
 
 static bool thread_passes(struct narrow *narrow, const struct thread *thread)
@@ -88,7 +90,8 @@ static void pass_enter(struct narrow *narrow, struct stack *stack, const struct 
     stack_enter(&thread->passed, narrow->inner, opening);
 }
 
-static void open_window(struct narrow *narrow, struct stack *stack, const struct frame *top)
+__attribute__((noinline)) static void open_window(struct narrow *narrow, struct stack *stack,
+                                                  const struct frame *top)
 {
     struct narrow_thread *thread = stack->data;
     thread->phase = IN_WINDOW;
@@ -104,7 +107,8 @@ static void open_window(struct narrow *narrow, struct stack *stack, const struct
 }
 
 /* The calls that go on past the window are unfinished in it. */
-static void close_window(struct narrow *narrow, struct narrow_thread *thread)
+__attribute__((noinline)) static void close_window(struct narrow *narrow,
+                                                   struct narrow_thread *thread)
 {
     struct sink *inner = narrow->inner;
     int64_t to_ns = narrow->narrowing.to_ns;
@@ -236,7 +240,8 @@ static const struct sink_type narrow_type = {
     .run_records = run_records,
 };
 
-static void run_records(struct sink *sink, struct stack *stack, struct record_run *run)
+__attribute__((flatten)) static void run_records(struct sink *sink, struct stack *stack,
+                                                 struct record_run *run)
 {
     stack_run_records(&narrow_type, sink, stack, run);
 }

@@ -36,8 +36,7 @@ ALWAYS_INLINE bool take_enter(struct runner *runner, struct frame opening)
     if (RARELY(runner->depth == runner->most_depth))
         return false;
     struct profile_frame *frame = ++runner->top;
-    opening.gap_before_ns = runner->stack.gap_ns;
-    frame->kept.frame = opening;
+    frame_open(&frame->kept.frame, &runner->stack, &opening);
     profile_frame_begin(
         frame, &runner->keeper, &runner->list,
         call_log_add(&runner->log, opening.site, runner->depth++, opening.start_ns, LOG_OPEN));
@@ -108,7 +107,8 @@ void sprint(struct call_log *log, const struct keeper *keeper, const struct stac
     runner.run.at = place->at;
     runner.run.ticks = place->ticks;
     runner.depth = (size_t)(runner.top - bottom);
-    runner.most_depth = MIN((size_t)((struct profile_frame *)stack->last - bottom), runner.depth | (LOG_DEPTHS - 1));
+    runner.most_depth = MIN((size_t)((struct profile_frame *)stack->last - bottom),
+                            runner.depth | (LOG_DEPTHS - 1));
     while (take_record(&runner))
         continue;
     *place = (struct run_place){runner.run.at, runner.run.ticks, &runner.top->kept.frame};

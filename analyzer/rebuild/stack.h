@@ -37,14 +37,26 @@ ALWAYS_INLINE int64_t frame_busy_ns(const struct stack *stack, const struct fram
     return at_ns - frame->start_ns - frame_gap_ns(stack, frame);
 }
 
-/* There must be room. `opening` gives the start, id, site, hop and origin. */
+/* `opening` gives the start, id, site, hop and origin. They are copied one by one: a copy
+ * of the whole would go through memory, and wait there. */
+ALWAYS_INLINE void frame_open(struct frame *frame, const struct stack *stack,
+                              const struct frame *opening)
+{
+    *frame = (struct frame){.start_ns = opening->start_ns,
+                            .gap_before_ns = stack->gap_ns,
+                            .id = opening->id,
+                            .site = opening->site,
+                            .hop = opening->hop,
+                            .origin = opening->origin};
+}
+
+/* There must be room. */
 ALWAYS_INLINE struct frame *stack_push(const struct sink_type *type, struct sink *sink,
                                        struct stack *stack, struct frame *parent,
                                        struct frame opening)
 {
     struct frame *frame = frame_at(parent, (ptrdiff_t)type->frame_bytes);
-    opening.gap_before_ns = stack->gap_ns;
-    *frame = opening;
+    frame_open(frame, stack, &opening);
     if (type->enter)
         type->enter(sink, stack, frame, parent);
     return frame;

@@ -21,6 +21,8 @@ enum {
 };
 
 struct event_queue {
+    struct event
+        *first; /* stands for events[0]: most steps make one, straight for the reader's caller */
     struct event events[EVENT_QUEUE_SIZE];
     unsigned count;
     unsigned taken;
@@ -73,7 +75,8 @@ void decoder_take_lane(struct decoder *decoder, struct lane *lane);
 static inline struct event *event_queue_add(struct event_queue *queue, enum event_kind kind,
                                             const struct lane *lane, int64_t at_ns)
 {
-    struct event *event = &queue->events[queue->count++];
+    struct event *event = queue->count == 0 ? queue->first : &queue->events[queue->count];
+    queue->count++;
     *event = (struct event){.kind = kind, .thread = lane->thread->id, .at_ns = at_ns};
     return event;
 }

@@ -263,12 +263,15 @@ static bool reader_next(struct source *source, struct event *event, G_GNUC_UNUSE
 {
     struct reader *reader = (struct reader *)source;
     struct event_queue *queue = &reader->queue;
-    while (queue->taken == queue->count) {
-        queue->taken = queue->count = 0;
+    if (queue->taken < queue->count) {
+        *event = queue->events[queue->taken++];
+        return true;
+    }
+    queue->first = event;
+    queue->taken = 1;
+    for (queue->count = 0; queue->count == 0;)
         if (!step(reader))
             return false;
-    }
-    *event = queue->events[queue->taken++];
     return true;
 }
 
