@@ -26,10 +26,7 @@ static void drop_separator(int *argc, char **argv)
     }
 }
 
-/* Options whose values add up: those that GLib gathers, and lists with commas between. */
-static const char *const gathered_options[] = {"--skip",     "--skip-from", "--under",
-                                               "--symbols",  "--test",      "--setup",
-                                               "--teardown", "--binary",    NULL};
+/* Lists with commas between, whose repeats add up. */
 static const char *const list_options[] = {"--threads", "--counters", "--libcalls", NULL};
 
 /* The long name of an option, as in "--rows" for "-n"; NULL unless it takes a value.
@@ -46,22 +43,9 @@ static const char *valued_option(const char *help, const char *option)
     return start[strlen(name)] == '=' ? g_intern_string(name) : NULL;
 }
 
-/* `earlier` is the value that the option was given before. */
-static bool repeat_option(const char *name, const char **earlier, const char *value, GError **error)
-{
-    if (strcmp(*earlier, value) == 0)
-        return true;
-    if (!g_strv_contains(list_options, name))
-        return error_usage(error, "%s takes one value, and was given '%s' and '%s'", name, *earlier,
-                           value);
-    g_autofree char *both = g_strconcat(*earlier, ",", value, NULL);
-    *earlier = g_intern_string(both);
-    return true;
-}
-
-/* Gives each option's value a word of its own, since GLib does not know "-n5"; and leaves GLib no
- * repeat, of which it would keep only the last. */
-static bool tidy_words(GOptionContext *options, int *argc, char ***argv, GError **error)
+/* Gives each option's value a word of its own, since GLib does not know "-n5"; and joins the
+ * repeats of a list, of which it would keep only the last. */
+static void tidy_words(GOptionContext *options, int *argc, char ***argv)
 {
     static const char **words; /* argv points into it from here on */
     g_autofree char *help = g_option_context_get_help(options, FALSE, NULL);
@@ -82,27 +66,26 @@ static bool tidy_words(GOptionContext *options, int *argc, char ***argv, GError 
         }
         const char *value = *rest ? rest + is_long : *typed++;
         const char **earlier = g_hash_table_lookup(values, name);
-        if (!earlier || g_strv_contains(gathered_options, name)) {
+        if (earlier && g_strv_contains(list_options, name)) {
+            g_autofree char *both = g_strconcat(*earlier, ",", value, NULL);
+            *earlier = g_intern_string(both);
+        } else {
             *next++ = g_intern_string(option);
             g_hash_table_insert(values, (char *)name, (void *)next);
             *next++ = value;
-        } else if (!repeat_option(name, earlier, value, error)) {
-            return false;
         }
     }
     while (typed < end)
         *next++ = *typed++;
     *argc = (int)(next - words);
     *argv = (char **)words;
-    return true;
 }
 
 bool command_parse(const struct command *command, GOptionContext *options, int *argc, char ***argv,
                    int least, int most, GError **error)
 {
     g_autoptr(GError) problem = NULL;
-    if (!tidy_words(options, argc, argv, error))
-        return false;
+    tidy_words(options, argc, argv);
     if (!g_option_context_parse(options, argc, argv, &problem))
         return error_usage(error, "%s; see '%s --help'", problem->message, g_get_prgname());
     drop_separator(argc, *argv);

@@ -89,26 +89,11 @@ def test_a_short_option_may_touch_its_value(workspace):
     assert workspace.tranalyze("record", "-oother.bin", "echo", "-oword").stdout == "-oword\n"
 
 
-def test_no_repeat_of_an_option_is_dropped(workspace):
+def test_repeated_lists_add_up_and_other_options_keep_the_last(workspace):
     workspace.write("trace.bin", trace(("a", 1), ("b", 2), ("c", 3)))
     rows = report(workspace, "top", "--threads", "1", "-n5", "--threads=3", "--rows=5")
     assert columns(rows, "name") == [("c",), ("a",)]
     assert len(report(workspace, "top", "--skip", "a", "--skip=b")) == 1
-    for words in [("top", "-n1", "--rows", "2"), ("top", "--from=1ns", "--from=2ns"),
-                  ("tests", "--changed", "a.diff", "--changed", "b.diff"),
-                  ("trace.bin", "-oa.db", "-o", "b.db"), ("record", "-oa", "-ob", "true")]:
-        assert "takes one value" in workspace.tranalyze(*words, status=2).stderr
+    assert len(report(workspace, "top", "-n1", "--rows", "2")) == 2
     assert workspace.tranalyze("record", "--threads=1", "--threads=a*", "printenv",
                                "LIBTRACE_THREADS").stdout == "1,a*\n"
-
-
-def test_every_option_that_gathers_values_may_be_repeated(workspace):
-    sources = "".join(path.read_text() for path in (TESTS.parent / "analyzer").glob("*/*.c"))
-    gathering = set(re.findall(r'{"([a-z-]+)", [^{}]*G_OPTION_ARG_\w+_ARRAY', sources))
-    tried = set()
-    for name in ["FILE", *commands(workspace)]:
-        offered = re.findall(r" --([a-z-]+)=", workspace.tranalyze("help", name).stdout)
-        for option in gathering.intersection(offered) - tried:
-            workspace.tranalyze(name, f"--{option}=a", f"--{option}=b", "--help")
-            tried.add(option)
-    assert tried == gathering != set()
