@@ -24,7 +24,7 @@ class Section:
 SECTIONS = {
     "headline": Section("Recording and analysis", recording.measure_headline, list(WORKLOADS)),
     "modes": Section("Ways to record, in ns added to each call that the program makes",
-                     recording.measure_modes, ["loop", "json", "thumbnails"]),
+                     recording.measure_modes, ["loop", "json"]),
     "commands": Section("Commands on a large trace", commands.measure_commands, ["json"]),
     "every-call": Section("Commands that write every call", commands.measure_every_call,
                           ["json"]),

@@ -23,14 +23,14 @@ class Row:
     words: str
     uftrace_words: str | None = None
     output: str | None = None
-    # uftrace keeps no database, so where we use one, the ratio adds the time to build it to ours.
-    uses_database: bool = True
+    # uftrace keeps no database, so the ratio adds to our time that of building those that we use.
+    databases: int = 1
 
     def label(self) -> str:
         return f"`{self.words}`"
 
 
-ANALYSIS = Row("trace.bin", "report", "trace.db", False)
+ANALYSIS = Row("trace.bin", "report", "trace.db", 0)
 COMMANDS = [
     ANALYSIS,
     Row("top", "report"),
@@ -41,6 +41,7 @@ COMMANDS = [
     Row("callers F", "graph F"),
     Row("callees F", "graph F"),
     Row("threads", "report --task"),
+    Row("sql 'SELECT * FROM meta, processes'", "info"),
     Row("modules"),
     Row("probes"),
     Row("advise"),
@@ -60,10 +61,10 @@ COMMANDS = [
     Row("export -f pprof"),
     Row("export -f callgrind"),
     Row("export -f dot", "dump --graphviz"),
-    Row("check", uses_database=False),
-    Row("pack -o packed.trz", output="packed.trz", uses_database=False),
-    Row("packed.trz", "report", "packed.db", False),
-    Row("diff other.db trace.db"),
+    Row("check", databases=0),
+    Row("pack -o packed.trz", output="packed.trz", databases=0),
+    Row("packed.trz", "report", "packed.db", 0),
+    Row("diff other.db trace.db", "report --diff uftrace.data", databases=2),
     Row("other.bin trace.bin -o job.db", output="job.db"),
     Row("other.db trace.db -o job.db", output="job.db"),
     Row("ranks job.db"),
@@ -71,7 +72,7 @@ COMMANDS = [
 ]
 EVERY_CALL_COMMANDS = [
     ANALYSIS,
-    Row("dump", "dump", uses_database=False),
+    Row("dump", "dump", databases=0),
     Row("replay", "replay"),
     Row("replay --no-fold", "replay"),
     Row("replay --no-fold --csv"),
@@ -131,7 +132,7 @@ def measure_rows(bench: Bench, workload: Workload, rows: list[Row], meanings: di
             theirs = Command(["uftrace", *split(row.uftrace_words, workload)])
             uftrace_seconds[row.uftrace_words] = median_seconds(
                 {"": theirs}, SMALL_ROUNDS * bench.rounds if is_small else 1)[""]
-        seconds += row.uses_database * milliseconds[ANALYSIS.label()] / 1000
+        seconds += row.databases * milliseconds[ANALYSIS.label()] / 1000
         ratios[label] = uftrace_seconds[row.uftrace_words] / seconds
     return {"ms": milliseconds, "MB": memory, RATIO: ratios}
 

@@ -13,6 +13,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+# cost_of does not repeat what takes this long.
+ONE_ROUND_SECONDS = 3
+
 
 @dataclasses.dataclass(frozen=True)
 class Bench:
@@ -77,8 +80,10 @@ def median_seconds(commands: Mapping[str, Command], rounds: int) -> dict[str, fl
 def cost_of(command: Command, rounds: int) -> Cost:
     """A child of Python would report at least Python's own memory; one of GNU time does not."""
     words = ["time", "--format=%M", "--output=peak_kb", *command.words]
-    seconds = median_seconds({"": dataclasses.replace(command, words=words)}, rounds)[""]
-    return Cost(seconds, int(Path("peak_kb").read_text()) / 1024)
+    samples: list[float] = []
+    while len(samples) < rounds and min(samples, default=0) < ONE_ROUND_SECONDS:
+        samples.append(seconds_of(dataclasses.replace(command, words=words)))
+    return Cost(statistics.median(samples), int(Path("peak_kb").read_text()) / 1024)
 
 
 def rows_of(database: str, sql: str) -> list[tuple[Any, ...]]:
