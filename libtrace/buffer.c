@@ -1,9 +1,7 @@
-/* Makes live buffers, hands them from thread to thread, and fills their slot tables. */
+/* Makes live buffers and hands them from thread to thread. */
 #include "libtrace/buffer.h"
 
 #include "libtrace/control.h"
-#include "libtrace/header.h"
-#include "libtrace/loss.h"
 #include "libtrace/ticks.h"
 
 #include <errno.h>
@@ -21,29 +19,6 @@ enum {
 };
 
 static struct buffer *last_made;
-
-void slots_clear(struct slot_table *slots)
-{
-    for (uint32_t i = 0; i < slots->filled; i++)
-        slots->entries[slots->filled_entries[i]].site.hook_return = 0;
-    slots->filled = 0;
-}
-
-struct slot *slots_insert(struct slot_table *slots, struct site site, uint32_t number)
-{
-    if (slots->filled > slots->mask / 2)
-        slots_clear(slots);
-    struct slot *slot = slots_probe(slots->entries, slots->mask, site);
-    /* Listed first, in case a signal handler jumps away from here. */
-    slots->filled_entries[slots->filled] = (uint16_t)(slot - slots->entries);
-    __atomic_signal_fence(__ATOMIC_SEQ_CST);
-    slots->filled++;
-    __atomic_signal_fence(__ATOMIC_SEQ_CST);
-    slot->site = site;
-    slot->code = (uint16_t)trace_slot_code(number);
-    slot->code_bytes = number < TRACE_SHORT_SLOTS ? 1 : 2;
-    return slot;
-}
 
 static struct buffer *allocate(uint32_t size)
 {
@@ -240,63 +215,16 @@ void buffer_abandon(struct buffer *buffer)
     kernel_blank(buffer->mapping, buffer->mapping_bytes);
 }
 
-/* ---- Where the file cannot be mapped. ---- */
+/* ---- All of them. ---- */
 
-/* Its thread may be running. The head goes last, and only if it is still the records' own. Under
- * the lock. */
-static long save(struct buffer *buffer, int descriptor)
+struct buffer *buffer_last_made(void)
 {
-    const struct trace_live *live = buffer->live;
-    uint64_t number = __atomic_load_n(&live->chunk.number, __ATOMIC_ACQUIRE);
-    uint32_t bytes = __atomic_load_n(&live->used_bytes, __ATOMIC_ACQUIRE);
-    struct trace_live head;
-    arch_copy(&head, live, sizeof head);
-    head.used_bytes = number ? bytes : 0;
-    uint32_t kept = number == buffer->saved_chunk && !process.min_ticks ? buffer->saved_bytes : 0;
-    long error = 0;
-    if (head.used_bytes > kept)
-        error = kernel_write(descriptor, (const char *)(live + 1) + kept, head.used_bytes - kept,
-                             buffer->unmapped_offset + sizeof head + kept);
-    if (error)
-        return error;
-    __atomic_thread_fence(__ATOMIC_ACQUIRE);
-    head.chunk.number =
-        number == __atomic_load_n(&live->chunk.number, __ATOMIC_RELAXED) ? number : 0;
-    buffer->saved_chunk = head.chunk.number;
-    buffer->saved_bytes = head.used_bytes;
-    return kernel_write(descriptor, &head, sizeof head, buffer->unmapped_offset);
+    return __atomic_load_n(&last_made, __ATOMIC_ACQUIRE);
 }
-
-/* From `first` back to the one that was made after `end`. */
-static void save_each(struct buffer *first, const struct buffer *end)
-{
-    int descriptor = output_descriptor(&process.output);
-    long error = descriptor;
-    process_lock();
-    for (struct buffer *buffer = first; buffer != end && error >= 0; buffer = buffer->made_before)
-        if (buffer->unmapped_offset && buffer->image == process_page.image)
-            error = save(buffer, descriptor);
-    process_unlock();
-    loss_of("a thread's last calls", error < 0 ? error : header_save(&process.output, descriptor));
-}
-
-void buffer_save(struct buffer *buffer)
-{
-    if (buffer && buffer->unmapped_offset)
-        save_each(buffer, buffer->made_before);
-}
-
-void buffer_save_all(void)
-{
-    if (process.output.is_unmapped && process.last_image)
-        save_each(__atomic_load_n(&last_made, __ATOMIC_ACQUIRE), NULL);
-}
-
-/* ---- When the file is ruined. ---- */
 
 bool buffer_any_holds(const void *address)
 {
-    const struct buffer *buffer = __atomic_load_n(&last_made, __ATOMIC_ACQUIRE);
+    const struct buffer *buffer = buffer_last_made();
     while (buffer && (uintptr_t)address - (uintptr_t)buffer->mapping >= buffer->mapping_bytes)
         buffer = buffer->made_before;
     return buffer != NULL;
@@ -304,7 +232,7 @@ bool buffer_any_holds(const void *address)
 
 bool buffer_abandon_all(void)
 {
-    const struct buffer *buffer = __atomic_load_n(&last_made, __ATOMIC_ACQUIRE);
+    const struct buffer *buffer = buffer_last_made();
     while (buffer && kernel_blank(buffer->mapping, buffer->mapping_bytes))
         buffer = buffer->made_before;
     return buffer == NULL;

@@ -124,6 +124,26 @@ void bus_guard_thread(void)
     kernel_restore_signals(mask);
 }
 
+void bus_before_exec(void)
+{
+    if (!__atomic_load_n(&is_guarded, __ATOMIC_RELAXED))
+        return;
+    struct kernel_action present = {0};
+    kernel_set_action(SIGBUS, NULL, &present);
+    if (present.handler == on_bus_error && (uintptr_t)programs_action.handler == (uintptr_t)SIG_IGN)
+        kernel_set_action(SIGBUS, &programs_action, NULL);
+    uint64_t mask = kernel_block_signals();
+    kernel_restore_signals(seems_blocked(mask) ? mask | SIGNAL_BIT(SIGBUS) : mask);
+}
+
+void bus_after_failed_exec(void)
+{
+    if (!__atomic_load_n(&is_guarded, __ATOMIC_RELAXED))
+        return;
+    bus_adopt_action();
+    bus_guard_thread();
+}
+
 void bus_forget_guard(void)
 {
     __atomic_store_n(&is_guarded, false, __ATOMIC_RELAXED);
@@ -137,7 +157,7 @@ static int change_mask(__typeof__(&sigprocmask) change, int how, const sigset_t 
     bool blocks_bus = blocked_bus;
     sigset_t wanted;
     if (set) {
-        arch_copy(&wanted, set, sizeof wanted);
+        wanted = *set;
         if (how != SIG_UNBLOCK && spare(bits_of(&wanted)))
             blocks_bus = true;
         else if (how == SIG_SETMASK || *bits_of(set) & SIGNAL_BIT(SIGBUS))

@@ -9,6 +9,10 @@
 /* Before the calling thread first touches the file's mappings. */
 void bus_guard_thread(void);
 
+/* The next program is to inherit SIGBUS blocked or ignored, if this one believes that it is. */
+void bus_before_exec(void);
+void bus_after_failed_exec(void);
+
 /* The guard was set up by a vfork child, and so for that child alone. */
 void bus_forget_guard(void);
 

@@ -34,11 +34,14 @@ enum outcome {
 /* A process claims one file, once, so the large things need not be on its stack. */
 static struct line scratch;
 
-static bool starts_as_trace(long descriptor)
+/* 0 if it is a trace, `otherwise` if it is not, or minus an error number. */
+static long check_magic(long descriptor, long otherwise)
 {
     char magic[TRACE_MAGIC_BYTES] = "";
-    return KERNEL(pread64, descriptor, magic, sizeof magic, 0) == sizeof magic &&
-           line_bytes_equal(magic, TRACE_MAGIC, sizeof magic);
+    long error = kernel_read((int)descriptor, magic, sizeof magic, 0);
+    if (error && error != -ENODATA && error != -EISDIR && error != -ESPIPE)
+        return error;
+    return line_bytes_equal(magic, TRACE_MAGIC, sizeof magic) ? 0 : otherwise;
 }
 
 static const char *old_path(const struct output *output)
@@ -50,10 +53,10 @@ static long rotate(struct output *output)
 {
     long old = KERNEL(openat, AT_FDCWD, old_path(output), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (old >= 0) {
-        bool replaceable = starts_as_trace(old);
+        long obstacle = check_magic(old, OLD_FOREIGN);
         KERNEL(close, old);
-        if (!replaceable)
-            return OLD_FOREIGN;
+        if (obstacle)
+            return obstacle;
     } else if (old != -ENOENT) {
         return OLD_FOREIGN;
     }
@@ -127,8 +130,10 @@ static long claim_opened(struct output *output, const struct settings *settings,
     if (error || named.st_ino != status->st_ino)
         return error && error != -ENOENT ? error : TRY_AGAIN;
     make_absolute(output, descriptor);
-    if (named.st_size > 0)
-        return starts_as_trace(descriptor) ? rotate(output) : FOREIGN;
+    if (named.st_size > 0) {
+        long obstacle = check_magic(descriptor, FOREIGN);
+        return obstacle ? obstacle : rotate(output);
+    }
     /* An empty file, as mktemp makes, is used if it can be made private. */
     if (existed && status->st_uid != (uid_t)KERNEL(geteuid))
         return PLANTED;
@@ -297,10 +302,11 @@ static long check_replaceable(const char *path)
     status.st_mode = 0;
     status.st_size = 0;
     long error = KERNEL(fstat, descriptor, &status);
-    if (!error &&
-        (!S_ISREG(status.st_mode) || (status.st_size > 0 && !starts_as_trace(descriptor))))
+    if (!error && !S_ISREG(status.st_mode))
         error = -EEXIST;
-    else if (!error && KERNEL(flock, descriptor, LOCK_EX | LOCK_NB) == -EWOULDBLOCK)
+    if (!error && status.st_size > 0)
+        error = check_magic(descriptor, -EEXIST);
+    if (!error && KERNEL(flock, descriptor, LOCK_EX | LOCK_NB) == -EWOULDBLOCK)
         error = -EBUSY;
     KERNEL(close, descriptor);
     return error;

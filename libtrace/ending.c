@@ -95,12 +95,14 @@ EXIT_WRAPPER(quick_exit)
 /* A later record voids the end, and an exec that returns has failed. */
 static int failed_exec(int result)
 {
+    bus_after_failed_exec();
     if (process_is_recording() && thread_local_state.recorder)
         upkeep_run();
     return result;
 }
 
-#define EXEC(name, ...) (ending_record(TRACE_END_EXEC, 0), failed_exec(REAL(name)(__VA_ARGS__)))
+#define EXEC(name, ...) \
+    (ending_record(TRACE_END_EXEC, 0), bus_before_exec(), failed_exec(REAL(name)(__VA_ARGS__)))
 
 WRAPPER(int, execve, const char *path, char *const *arguments, char *const *environment)
 {

@@ -71,17 +71,21 @@ ALWAYS_INLINE bool fast_enter_in(uint64_t mode, struct fast fast, struct site si
         recorder_fill_unheard_frame(frame, site, fast.hook, level);
         return fast_move(fast, position, position + POSITION_FRAME);
     }
+    if (UNLIKELY(!recorder_has_room(recorder, position)))
+        return fast_give_up(fast);
+    /* The frame's stores need not wait for the slot or the clock. */
+    recorder_fill_unheard_frame(frame, site, fast.hook, level);
+    frame->call_id = recorder->first_call_id + offset;
+    SIGNAL_FENCE();
     const struct slot *slot = slots_probe(recorder->slots, recorder->slot_mask, site);
-    if (UNLIKELY(!slot->site.hook_return) || UNLIKELY(!recorder_has_room(recorder, position)))
+    if (UNLIKELY(!slot->site.hook_return))
         return fast_give_up(fast);
 
     uint64_t now = fast_ticks(mode);
     if (UNLIKELY(fast_was_switched(mode, recorder)))
         return fast_give_up(fast);
     uint64_t delta = recorder_advance(recorder, now);
-    recorder_fill_frame(recorder, frame, site, fast.hook, offset);
-    if (mode & MODE_LEVELS)
-        frame->state = frame_level_state(level);
+    frame->start_ticks = recorder->last_ticks;
     uint32_t bytes = recorder_put_enter(recorder_records(recorder) + offset, delta, slot);
     if (mode & MODE_MIN_TIME)
         frame->enter = (struct enter_record){frame->call_id + bytes, delta};
@@ -131,7 +135,7 @@ enum fast_start {
     FAST_SLOW
 };
 
-/* The mode is at least MODE_SLOW if the recorder's gate is closed. */
+/* The mode is at least MODE_SLOW if the recorder's gate is closed, or if it was taken over. */
 ALWAYS_INLINE enum fast_start fast_start(struct fast *fast, uint64_t *mode, bool knows_function,
                                          uintptr_t function, bool is_enter)
 {
@@ -151,10 +155,8 @@ ALWAYS_INLINE enum fast_start fast_start(struct fast *fast, uint64_t *mode, bool
     recorder->busy = fast->hook;
     SIGNAL_FENCE();
     *mode = recorder->gate ^ __atomic_load_n(&control->gate.word, __ATOMIC_RELAXED);
-    if (LIKELY(!recorder->taken))
-        return FAST_HELD;
-    fast_give_up(*fast);
-    return FAST_SLOW;
+    *mode |= recorder->taken;
+    return FAST_HELD;
 }
 
 /* For hooks that have saved every register anyway: one copy for the default, and one for the rest.

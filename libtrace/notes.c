@@ -210,8 +210,11 @@ void notes_put_remark(struct recorder *recorder, const char *const *parts)
 void notes_put_unmeasured(struct recorder *recorder, bool *told, const char *what, long error)
 {
     const char *const parts[] = {what, " is not measured: ", why_unmeasured(error), NULL};
-    if (!__atomic_exchange_n(told, true, __ATOMIC_RELAXED))
+    process_lock();
+    if (!*told)
         line_say(parts);
+    *told = true;
+    process_unlock();
     notes_put_remark(recorder, parts);
 }
 

@@ -148,6 +148,23 @@ def test_every_failing_call(trials, name):
     scene.check_all(scene.faults)
 
 
+def test_previous_trace_outlasts_any_failure_to_start(workspace, built):
+    def run(fault, number):
+        for path in workspace.folder.glob("trace*"):
+            path.unlink()
+        workspace.write("trace.bin", previous)
+        workspace.run(built / "failing_calls", "log", fault, number, number, built / "steps", 1)
+        assert previous in [path.read_bytes() for path in workspace.folder.glob("trace*")]
+        return (workspace / "log").read_text().split()
+
+    Trials(built, "previous").run("../steps", 5, status=0)
+    previous = (built / "previous/trace.bin").read_bytes()
+    log = run(0, 0)
+    assert "renameat" in log
+    for number in range(1, log.index("madvise") + 1):
+        run(errno.EIO, number)
+
+
 def test_calls_lost_to_a_full_disk_are_all_counted(trials):
     trials.run("../steps", 200000, status=0)
     first = len(trials.log) * 2 // 3
