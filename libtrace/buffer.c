@@ -86,7 +86,10 @@ static struct buffer *adopt(uint32_t size, uint64_t body, uint64_t owner, uint64
         buffer_abandon(buffer);
         return NULL;
     }
-    return !live->chunk.number || buffer_write_chunk(live) >= 0 ? buffer : NULL;
+    uint32_t used_bytes = __atomic_load_n(&live->used_bytes, __ATOMIC_RELAXED);
+    bool is_free = !live->chunk.number || (used_bytes <= buffer->capacity_bytes &&
+                                           buffer_write_chunk(live, used_bytes) >= 0);
+    return is_free ? buffer : NULL;
 }
 
 static struct buffer *find_ownerless(uint32_t size, uint64_t own)
@@ -171,7 +174,7 @@ uint32_t buffer_allowed_size(uint32_t size)
     return size;
 }
 
-int64_t buffer_write_chunk(struct trace_live *live)
+int64_t buffer_write_chunk(struct trace_live *live, uint32_t used_bytes)
 {
     live->chunk.pair = ticks_pair(process.clock);
     int64_t offset = output_append(&process.output, (struct output_block){
@@ -179,7 +182,7 @@ int64_t buffer_write_chunk(struct trace_live *live)
                                                         .head = &live->chunk,
                                                         .head_bytes = sizeof live->chunk,
                                                         .body = live + 1,
-                                                        .body_bytes = live->used_bytes,
+                                                        .body_bytes = used_bytes,
                                                     });
     if (offset >= 0)
         __atomic_store_n(&live->chunk.number, 0, __ATOMIC_SEQ_CST);

@@ -36,8 +36,9 @@ uint32_t buffer_allowed_size(uint32_t size);
 struct buffer *buffer_take(uint32_t size, long *error);
 void buffer_hand_on(struct buffer *buffer);
 
-/* Appends the chunk and marks the buffer idle. Returns what output_append does. */
-int64_t buffer_write_chunk(struct trace_live *live);
+/* Appends the chunk and marks the buffer idle. Returns what output_append does. The size is not
+ * read back from the buffer, since anyone may overwrite the file. */
+int64_t buffer_write_chunk(struct trace_live *live, uint32_t used_bytes);
 
 /* Leaves its contents in the file for good. Later stores to it go nowhere. */
 void buffer_abandon(struct buffer *buffer);

@@ -41,7 +41,7 @@ void chunk_retire(struct recorder *recorder)
     /* An interrupted hook may have committed and not yet published. */
     __atomic_store_n(&live->used_bytes, bytes, __ATOMIC_RELEASE);
     thread_describe(recorder->thread, &live->chunk);
-    int64_t offset = buffer_write_chunk(live);
+    int64_t offset = buffer_write_chunk(live, bytes);
     if (offset < 0) {
         start_losing(recorder, offset);
         return;

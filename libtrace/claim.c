@@ -287,7 +287,10 @@ long output_join(struct output *output, const struct settings *settings)
 
 bool output_discard(struct output *output)
 {
-    if (KERNEL(flock, output->descriptor, LOCK_EX | LOCK_NB) == -EWOULDBLOCK)
+    static struct stat named;
+    if (KERNEL(newfstatat, AT_FDCWD, output->path.text, &named, 0) < 0 ||
+        named.st_ino != output->inode ||
+        KERNEL(flock, output->descriptor, LOCK_EX | LOCK_NB) == -EWOULDBLOCK)
         return false;
     withdraw(output);
     return true;

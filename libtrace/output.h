@@ -36,7 +36,8 @@ bool output_create(struct output *output, const struct settings *settings, struc
 /* Joins the run that the settings name: -ESTALE or -ENOENT if its file is gone. */
 long output_join(struct output *output, const struct settings *settings);
 
-/* Removes a new file that no other process holds, and puts the previous trace back. */
+/* Removes a new file that has kept its name and that no other process holds, and puts the previous
+ * trace back. */
 bool output_discard(struct output *output);
 
 /* Renumbers a descriptor, so that the program's files get the numbers that they would untraced. */

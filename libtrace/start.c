@@ -41,6 +41,8 @@ static bool open_output(void)
                      line_error_text(error));
             return false;
         }
+        LINE_SAY(settings->run_path, ": the trace of the run that started this program is gone; "
+                                     "starting another");
     }
     started_the_run = true;
     return settings_load_filter(settings, &process.message) &&

@@ -62,7 +62,7 @@ static void rewrite(struct draft *draft, uint8_t *first, uint32_t depth)
     for (const uint8_t *at = first, *rest; at < end;) {
         uint8_t type = at[1];
         at = skip(at, &ticks, &rest);
-        if (!at) /* The file was ruined meanwhile. */
+        if (!at || at > end) /* The file was ruined meanwhile. */
             break;
         if (!rest)
             continue;

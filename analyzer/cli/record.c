@@ -94,10 +94,16 @@ static void on_bus_error(int number, siginfo_t *information, void *context G_GNU
     (void)raise(number);
 }
 
+static void guard_against_truncation(void)
+{
+    const struct sigaction guard = {.sa_sigaction = on_bus_error, .sa_flags = SA_SIGINFO};
+    sigaction(SIGBUS, &guard, &inherited_bus_action);
+    kernel_spare_bus_errors();
+}
+
 static bool start_run(struct output *output, const struct settings *settings, GError **error)
 {
     static struct line text;
-    kernel_spare_bus_errors();
     /* A file-size limit must give an error, and not a signal. */
     uint64_t mask = kernel_block_signals();
     bool created = output_create(output, settings, &text);
@@ -191,14 +197,10 @@ static void write_end(struct output *output, pid_t child, int status)
     kernel_restore_signals(mask);
 }
 
-/* A file that has taken the trace's name or place is not ours to remove. */
 static bool discard_if_empty(struct output *output)
 {
-    uint64_t mask = kernel_block_signals();
-    bool is_empty = output_descriptor(output) >= 0 && !output->is_deleted &&
-                    output->header->last_image == 0 && header_is_intact(output);
-    kernel_restore_signals(mask);
-    return is_empty && output_discard(output);
+    return output_descriptor(output) >= 0 && output->header->last_image == 0 &&
+           header_is_intact(output) && output_discard(output);
 }
 
 static int end_like(int status)
@@ -292,8 +294,7 @@ static int run_record(const struct command *command, int argc, char **argv, GErr
         g_setenv(SETTINGS_OUTPUT, file, true);
     if (!record_controls_apply(&controls, argv[1], &settings, error))
         return 0;
-    sigaction(SIGBUS, &(struct sigaction){.sa_sigaction = on_bus_error, .sa_flags = SA_SIGINFO},
-              &inherited_bus_action);
+    guard_against_truncation();
     if (!settings.disabled) {
         g_autofree char *runtime = find_runtime(error);
         if (!runtime || !preload(runtime, settings.libcalls, error) ||

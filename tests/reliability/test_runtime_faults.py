@@ -1,7 +1,6 @@
 """Whatever befalls the runtime or its file, the program is unharmed and any loss is told."""
 import errno
 import filecmp
-import os
 import random
 import shutil
 import signal
@@ -256,7 +255,28 @@ def test_renamed_trace_is_whole(workspace, built):
     assert workspace.analyze(trace="moved.bin").calls()["step"] == 900000
 
 
-def test_record_leaves_what_took_the_place_of_an_empty_trace(workspace):
-    done = workspace.tranalyze("record", "sh", "-c", "echo kept >new; mv new trace.bin")
-    assert "replaced" in done.stderr
-    assert os.path.getsize(workspace / "trace.bin") == len("kept\n")
+def test_program_that_starts_after_the_trace_has_gone(workspace, built):
+    script = '"$0" 1; mv trace.bin moved.bin; exec "$0" 2'
+    assert "is gone" in workspace.tranalyze("record", "sh", "-c", script, built / "steps").stderr
+    assert workspace.analyze(trace="moved.bin").calls()["step"] == 1
+    assert workspace.analyze().calls()["step"] == 2
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("setting", ["", "LIBTRACE_RING=1M", "LIBTRACE_MIN_TIME=10us"])
+def test_overwriting_at_random_moments(workspace, setting):
+    program = workspace.compile(HERE / "churn.c")
+    chance = random.Random(1)
+    workspace.write("noise", chance.randbytes(1 << 20))
+    for _ in range(100):
+        mishap = chance.choice([": >trace.bin", "cat noise >trace.bin", "cat noise 1<>trace.bin"])
+        run_while(workspace, ["env", *setting.split(), program],
+                  f"sleep {chance.random() / 50:.4f}; {mishap}")
+        (workspace / "trace.bin").unlink()
+
+
+@pytest.mark.parametrize("script", ["echo kept >new; mv new trace.bin", "echo kept >trace.bin",
+                                    "mv trace.bin moved.bin; echo kept >trace.bin"])
+def test_record_leaves_what_took_the_place_of_an_empty_trace(workspace, script):
+    workspace.tranalyze("record", "sh", "-c", script)
+    assert (workspace / "trace.bin").read_text() == "kept\n"
