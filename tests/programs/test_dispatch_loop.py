@@ -6,6 +6,7 @@ from harness.workspace import SUBJECTS
 SLACK_KB = 8000
 
 
+@pytest.mark.memory
 @pytest.mark.parametrize("compiler, mode", [("gcc", "pg"), ("clang", "linked")])
 def test_memory_does_not_grow(workspace, pytestconfig, compiler, mode):
     workspace.compile(SUBJECTS / "dispatch.c", compiler, mode)
