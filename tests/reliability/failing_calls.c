@@ -38,7 +38,7 @@ enum {
 };
 
 /* All that the runtime makes, but for those that only a wrong argument can fail, such as getpid,
- * clock_gettime and the ones about signals. */
+ * clock_gettime, shmctl and the ones about signals. */
 #define CALL(name) \
     { \
         SYS_##name, #name \
@@ -47,13 +47,12 @@ static const struct {
     int number;
     const char *name;
 } calls[] = {
-    CALL(close),    CALL(fchmod),    CALL(fcntl),        CALL(flock),     CALL(fstat),
-    CALL(fstatfs),  CALL(getcwd),    CALL(getrandom),    CALL(getrusage), CALL(ioctl),
-    CALL(lseek),    CALL(madvise),   CALL(memfd_create), CALL(mmap),      CALL(mprotect),
-    CALL(munmap),   CALL(nanosleep), CALL(newfstatat),   CALL(openat),    CALL(perf_event_open),
-    CALL(pread64),  CALL(prlimit64), CALL(pwritev),      CALL(read),      CALL(readlinkat),
-    CALL(renameat), CALL(shmat),     CALL(shmctl),       CALL(shmget),    CALL(sigaltstack),
-    CALL(unlinkat),
+    CALL(close),    CALL(fchmod),    CALL(fcntl),        CALL(flock),       CALL(fstat),
+    CALL(fstatfs),  CALL(getcwd),    CALL(getrandom),    CALL(getrusage),   CALL(ioctl),
+    CALL(lseek),    CALL(madvise),   CALL(memfd_create), CALL(mmap),        CALL(mprotect),
+    CALL(munmap),   CALL(nanosleep), CALL(newfstatat),   CALL(openat),      CALL(perf_event_open),
+    CALL(pread64),  CALL(prlimit64), CALL(pwritev),      CALL(read),        CALL(readlinkat),
+    CALL(renameat), CALL(shmat),     CALL(shmget),       CALL(sigaltstack), CALL(unlinkat),
 };
 enum {
     CALLS = sizeof calls / sizeof *calls
