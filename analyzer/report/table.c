@@ -2,6 +2,7 @@
 #include "analyzer/report/table.h"
 
 #include "analyzer/report/table_text.h"
+#include "formats/put.h"
 #include "formats/text.h"
 
 #include <jansson.h>
@@ -10,30 +11,33 @@
 #include <string.h>
 #include <unistd.h>
 
-static void put_csv_field(const char *field, int column, bool is_terminal)
+static void put_csv_text(GString *line, const char *field, bool is_terminal)
 {
-    if (column)
-        putchar(',');
-    if (!field)
-        return;
     g_autofree char *text = is_terminal ? text_inert(field) : text_valid(field);
     if (*text && !strpbrk(text, ",\"\r\n")) {
-        fputs(text, stdout);
+        put(line, text);
         return;
     }
     char *quoted = sqlite3_mprintf("\"%w\"", text);
-    fputs(quoted, stdout);
+    put(line, quoted);
     sqlite3_free(quoted);
+}
+
+/* Takes the value over. SQLite prints as many digits. */
+static void put_json_value(GString *line, json_t *value, bool is_terminal)
+{
+    g_autofree char *json = json_dumps(value, JSON_ENCODE_ANY | JSON_REAL_PRECISION(15));
+    g_autofree char *inert = is_terminal ? text_inert_json(json) : NULL;
+    put(line, inert ? inert : json);
+    json_decref(value);
 }
 
 static json_t *json_of_cell(sqlite3_stmt *row, int column)
 {
     int type = sqlite3_column_type(row, column);
-    if (type == SQLITE_INTEGER)
-        return json_integer(sqlite3_column_int64(row, column));
     if (type == SQLITE_FLOAT && isfinite(sqlite3_column_double(row, column)))
         return json_real(sqlite3_column_double(row, column));
-    if (type == SQLITE_NULL || type == SQLITE_FLOAT)
+    if (type == SQLITE_FLOAT)
         return json_null();
     g_autofree char *cell = table_cell_text(row, column);
     g_autofree char *text = text_valid(cell);
@@ -61,22 +65,40 @@ struct table_stream {
     int columns;
     bool is_terminal;
     size_t rows;
-    GPtrArray *keys; /* for JSON; else NULL */
-    json_t *object;
+    bool is_json;
+    GPtrArray *leads; /* GStrings: what stands before each column's cell */
+    GString *line;
 };
+
+static void print_line(struct table_stream *stream, const char *end)
+{
+    put(stream->line, end);
+    fwrite(stream->line->str, 1, stream->line->len, stdout);
+    stream->line->len = 0;
+}
 
 static struct table_stream *begin(sqlite3_stmt *statement, int columns, enum table_format format)
 {
     struct table_stream *stream = g_new(struct table_stream, 1);
-    *stream = (struct table_stream){
-        .statement = statement, .columns = columns, .is_terminal = isatty(STDOUT_FILENO)};
-    if (format == TABLE_JSON) {
-        stream->keys = distinct_keys(statement, columns);
-        stream->object = json_object();
+    *stream = (struct table_stream){.statement = statement,
+                                    .columns = columns,
+                                    .is_terminal = isatty(STDOUT_FILENO),
+                                    .is_json = format == TABLE_JSON,
+                                    .leads = g_ptr_array_new_with_free_func(put_free),
+                                    .line = g_string_new(NULL)};
+    g_autoptr(GPtrArray) keys = distinct_keys(statement, columns);
+    for (int i = 0; i < columns; i++) {
+        GString *lead = g_string_new(i == 0 ? "" : stream->is_json ? ", " : ",");
+        g_ptr_array_add(stream->leads, lead);
+        if (stream->is_json) {
+            put_json_value(lead, json_string(keys->pdata[i]), stream->is_terminal);
+            put(lead, ": ");
+        } else {
+            put(stream->line, lead->str);
+            put_csv_text(stream->line, sqlite3_column_name(statement, i), stream->is_terminal);
+        }
     }
-    for (int i = 0; i < columns && format == TABLE_CSV; i++)
-        put_csv_field(sqlite3_column_name(statement, i), i, stream->is_terminal);
-    putchar(format == TABLE_JSON ? '[' : '\n');
+    print_line(stream, stream->is_json ? "[" : "\n");
     return stream;
 }
 
@@ -85,34 +107,42 @@ struct table_stream *table_begin(sqlite3_stmt *statement, enum table_format form
     return begin(statement, sqlite3_column_count(statement), format);
 }
 
+/* Integers, which nearly all cells of a long table are, need no library. */
+static void put_cell(struct table_stream *stream, int column)
+{
+    sqlite3_stmt *row = stream->statement;
+    int type = sqlite3_column_type(row, column);
+    if (type == SQLITE_INTEGER) {
+        put_integer(stream->line, sqlite3_column_int64(row, column));
+    } else if (type == SQLITE_NULL) {
+        put(stream->line, stream->is_json ? "null" : "");
+    } else if (stream->is_json) {
+        put_json_value(stream->line, json_of_cell(row, column), stream->is_terminal);
+    } else {
+        g_autofree char *text = table_cell_text(row, column);
+        put_csv_text(stream->line, text ? text : "", stream->is_terminal);
+    }
+}
+
 void table_put_row(struct table_stream *stream)
 {
-    if (!stream->keys) {
-        for (int i = 0; i < stream->columns; i++) {
-            g_autofree char *text = table_cell_text(stream->statement, i);
-            put_csv_field(text, i, stream->is_terminal);
-        }
-        putchar('\n');
-        return;
+    if (stream->is_json)
+        put(stream->line, stream->rows++ ? ",\n {" : "{");
+    for (int i = 0; i < stream->columns; i++) {
+        const GString *lead = stream->leads->pdata[i];
+        put_bytes(stream->line, lead->str, lead->len);
+        put_cell(stream, i);
     }
-    for (int i = 0; i < stream->columns; i++)
-        json_object_set_new(stream->object, stream->keys->pdata[i],
-                            json_of_cell(stream->statement, i));
-    fputs(stream->rows++ ? ",\n " : "", stdout);
-    /* SQLite prints as many digits. */
-    g_autofree char *json = json_dumps(stream->object, JSON_REAL_PRECISION(15));
-    g_autofree char *inert = stream->is_terminal ? text_inert_json(json) : NULL;
-    fputs(inert ? inert : json, stdout);
+    print_line(stream, stream->is_json ? "}" : "\n");
 }
 
 void table_end(struct table_stream *stream, bool is_whole)
 {
-    if (stream->keys) {
-        /* A list that was cut short must not read as whole. */
+    /* A list that was cut short must not read as whole. */
+    if (stream->is_json)
         puts(is_whole ? "]" : "");
-        g_ptr_array_unref(stream->keys);
-        json_decref(stream->object);
-    }
+    g_ptr_array_unref(stream->leads);
+    g_string_free(stream->line, TRUE);
     g_free(stream);
 }
 
