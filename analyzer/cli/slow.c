@@ -64,7 +64,7 @@ static int run(const struct command *command, int argc, char **argv, GError **er
 
 const struct command slow_command = {
     .name = "slow",
-    .arguments = "FUNCTION [FILE]",
+    .arguments = "F [FILE]",
     .summary = "Show a function's longest calls, and what they did that the median call did not",
     .example = "tranalyze slow handle_request -n 5",
     .run = run,

@@ -2,6 +2,7 @@
  * those that they import. An inline function from a library's header has the library's address. */
 #include "analyzer/control/binaries.h"
 
+#include "analyzer/report/terminal.h"
 #include "analyzer/symbols/names.h"
 #include "analyzer/symbols/regular_file.h"
 #include "analyzer/symbols/symbol_table.h"
@@ -52,6 +53,7 @@ bool binaries_is_elf(const char *path)
 
 struct listing {
     struct catalog *catalog;
+    char *const *paths; /* that the user named */
     bool with_files;
     GHashTable *imports;  /* the names that instrumented modules leave undefined */
     GPtrArray *exporters; /* of struct binary: the other libraries */
@@ -180,7 +182,23 @@ static void add_exporter(struct listing *listing, const struct binary *binary)
     }
 }
 
-/* ldd prints "NAME => PATH (ADDRESS)" for each, and fails for a static program. */
+/* The user may have named the library by a longer or a shorter version: libz.so.1.3 or libz.so. */
+static void warn_of_missing(const struct listing *listing, const struct binary *binary,
+                            const char *name)
+{
+    for (char *const *path = listing->paths; *path; path++) {
+        g_autofree char *named = g_path_get_basename(*path);
+        if (strstr(named, ".so") &&
+            (g_str_has_prefix(named, name) || g_str_has_prefix(name, named)))
+            return;
+    }
+    terminal_warn("%s: its library %s is not found, so no filter reaches it; name its file too "
+                  "(for record, with --binary)",
+                  binary->path, name);
+}
+
+/* ldd prints "NAME => PATH (ADDRESS)" or "NAME => not found" for each, and
+ * fails for a static program. */
 static bool add_libraries(struct listing *listing, const struct binary *binary, GError **error)
 {
     g_autofree char *printed = NULL;
@@ -192,6 +210,10 @@ static bool add_libraries(struct listing *listing, const struct binary *binary, 
     for (char **line = lines; *line; line++) {
         char *arrow = strstr(*line, " => ");
         char *end = g_strrstr(*line, " (0x");
+        if (!end && arrow) {
+            *arrow = '\0';
+            warn_of_missing(listing, binary, g_strchug(*line));
+        }
         if (!end)
             continue;
         *end = '\0';
@@ -209,7 +231,7 @@ bool binaries_read(char *const *paths, bool with_files, struct catalog *catalog,
 {
     g_autoptr(GHashTable) imports = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GPtrArray) exporters = g_ptr_array_new_with_free_func((GDestroyNotify)binary_close);
-    struct listing listing = {catalog, with_files, imports, exporters};
+    struct listing listing = {catalog, paths, with_files, imports, exporters};
     for (; *paths; paths++) {
         if (access(*paths, R_OK) != 0)
             return error_system(error, *paths, "read");

@@ -125,6 +125,8 @@ static void print_extent(sqlite3_stmt *extent, const char *database_path)
         append_count(line, " and ", query_integer(extent, 3), "fiber");
     if (query_integer(extent, 4) > 1)
         append_count(line, " of ", query_integer(extent, 4), "process");
+    if (query_integer(extent, 4) > 1 && query_integer(extent, 6) != UNKNOWN)
+        g_string_append_printf(line, ", over %s", text_duration(query_integer(extent, 6)).text);
     terminal_say(STYLE_PLAIN, "%s: %s.", database_path, line->str);
 }
 

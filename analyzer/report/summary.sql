@@ -5,7 +5,8 @@ SELECT ifnull(sum(calls), 0), count(*),
        (SELECT count(*) FROM threads WHERE kind = 'thread'),
        (SELECT count(*) FROM threads WHERE kind = 'fiber'),
        (SELECT count(*) FROM processes WHERE NOT ended_by_exec),
-       total(overhead_ns) / sum(self_ns)
+       total(overhead_ns) / sum(self_ns),
+       (SELECT max(end_ns) - min(start_ns) FROM processes)
 FROM function_stats;
 
 -- The first process, and any that a signal ended or that failed; those first.

@@ -72,13 +72,23 @@ bool top_prepare(sqlite3 *database, enum top_grouping grouping, GError **error)
     return query_execute_named(database, top_sql, "sum_families", error);
 }
 
+static sqlite3_stmt *with_options(sqlite3 *database, const char *name,
+                                  const struct top_options *options, GError **error)
+{
+    sqlite3_stmt *statement = query_named(database, top_sql, name, error);
+    query_bind_text(statement, ":sort", options->sort);
+    query_bind_integer(statement, ":rows", options->rows ? options->rows : -1);
+    query_bind_integer(statement, ":split", options->split);
+    return statement;
+}
+
 sqlite3_stmt *top_query(sqlite3 *database, const struct top_options *options, GError **error)
 {
-    sqlite3_stmt *top = query_named(database, top_sql, "top", error);
-    query_bind_text(top, ":sort", options->sort);
-    query_bind_integer(top, ":rows", options->rows ? options->rows : -1);
-    query_bind_integer(top, ":split", options->split);
-    return top;
+    query_execute_named(database, top_sql, "forget_leaders", error);
+    g_autoptr(sqlite3_stmt) choice = with_options(database, "choose_leaders", options, error);
+    query_next(choice, error);
+    query_execute_named(database, top_sql, "measure_leaders", error);
+    return with_options(database, "top", options, error);
 }
 
 bool top_is_resolved(sqlite3 *database, GError **error)

@@ -24,30 +24,16 @@ SELECT id, family FROM (
   WINDOW same AS (PARTITION BY name, origin))
 WHERE members > 1;
 
+-- Percentiles are dear, and wait until it is known which families are shown.
 -- query: sum_families
 CREATE TEMP TABLE family_stats AS
-WITH buckets AS (
-  SELECT family, (low_ns + high_ns) / 2 AS middle_ns,
-         sum(calls) OVER (PARTITION BY family ORDER BY low_ns + high_ns) AS so_far,
-         sum(calls) OVER (PARTITION BY family) AS all_calls
-  FROM duration_buckets JOIN kin USING (function_id)
-  WHERE EXISTS (SELECT 1 FROM kin)),
-percentiles AS (
-  SELECT family, min(middle_ns) FILTER (WHERE so_far >= 0.5 * all_calls) AS p50_ns,
-         min(middle_ns) FILTER (WHERE so_far >= 0.99 * all_calls) AS p99_ns
-  FROM buckets GROUP BY family),
-tick AS (SELECT 2 * total(value) AS least_ns FROM meta WHERE key = 'tick_ns')
 SELECT family, count(*), sum(calls), sum(self_ns), sum(overhead_ns),
        sum(stats.total_ns) - ifnull(nested.total_ns, 0),
        sum(stats.total_overhead_ns) - ifnull(nested.total_overhead_ns, 0),
-       iif(percentiles.p50_ns >= least_ns, min(percentiles.p50_ns, max(max_ns)), NULL),
-       iif(percentiles.p99_ns >= least_ns, min(percentiles.p99_ns, max(max_ns)), NULL), max(max_ns),
-       sum(off_cpu_ns)
+       NULL, NULL, max(max_ns), sum(off_cpu_ns)
 FROM kin
-JOIN tick
 JOIN function_stats AS stats USING (function_id)
 LEFT JOIN nested USING (family)
-LEFT JOIN percentiles USING (family)
 GROUP BY family;
 
 CREATE TEMP VIEW ranked AS
@@ -75,22 +61,57 @@ CREATE TEMP TABLE clear_leaders AS
 SELECT function_id, net_ns FROM first_ten, whole
 WHERE net_ns > 3 * margin(overhead_ns) AND 10 * net_ns >= all_net_ns AND net_ns > 0;
 
+CREATE TEMP TABLE leaders AS SELECT *, NULL AS weight, NULL AS second_weight FROM ranked LIMIT 0;
+
+-- query: forget_leaders
+DELETE FROM leaders;
+
 -- On a busy machine, most preemptions strike in hooks and swell the unresolved times, which
 -- therefore rank below the clear leaders.
 -- Callees that were corrected to below zero would leave a total below its self time.
+-- By p99, every family is a leader until it has been measured.
+-- query: choose_leaders
+INSERT INTO leaders
+SELECT *, CASE :sort WHEN 'self' THEN min(net(self_ns, overhead_ns),
+                                          iif(unresolved(self_ns, overhead_ns),
+                                              (SELECT ifnull(min(net_ns) - 1, 1 << 62)
+                                               FROM clear_leaders), self_ns))
+                     WHEN 'total' THEN max(net(total_ns, total_overhead_ns),
+                                           net(self_ns, overhead_ns))
+                     WHEN 'cpu' THEN max(0, net(self_ns, overhead_ns) - off_cpu_ns)
+                     WHEN 'p99' THEN iif(functions > 1, 1 << 62, p99_ns)
+                     WHEN 'calls' THEN calls ELSE max_ns END AS weight,
+       iif(:sort = 'self', net(self_ns, overhead_ns), 0) AS second_weight
+FROM ranked
+ORDER BY weight DESC, second_weight DESC, total_ns DESC, function_id
+LIMIT :rows + iif(:sort = 'p99' AND :rows > 0, (SELECT count(*) FROM family_stats), 0);
+
+-- query: measure_leaders
+WITH members AS MATERIALIZED (
+  SELECT * FROM kin WHERE family IN (SELECT function_id FROM leaders)),
+buckets AS (
+  SELECT family, (low_ns + high_ns) / 2 AS middle_ns, sum(calls) AS calls
+  FROM duration_buckets CROSS JOIN kin USING (function_id)
+  WHERE function_id IN (SELECT function_id FROM members) AND EXISTS (SELECT 1 FROM members)
+  GROUP BY family, middle_ns),
+running AS (
+  SELECT family, middle_ns, sum(calls) OVER (PARTITION BY family ORDER BY middle_ns) AS so_far,
+         sum(calls) OVER (PARTITION BY family) AS all_calls
+  FROM buckets),
+percentiles AS (
+  SELECT family, min(middle_ns) FILTER (WHERE so_far >= 0.5 * all_calls) AS p50_ns,
+         min(middle_ns) FILTER (WHERE so_far >= 0.99 * all_calls) AS p99_ns
+  FROM running GROUP BY family),
+tick AS (SELECT 2 * total(value) AS least_ns FROM meta WHERE key = 'tick_ns')
+UPDATE leaders
+SET p50_ns = iif(percentiles.p50_ns >= least_ns, min(percentiles.p50_ns, max_ns), NULL),
+    p99_ns = iif(percentiles.p99_ns >= least_ns, min(percentiles.p99_ns, max_ns), NULL)
+FROM percentiles, tick WHERE family = function_id;
+
 -- query: top
-WITH leaders AS (
-  SELECT *, CASE :sort WHEN 'self' THEN min(net(self_ns, overhead_ns),
-                                            iif(unresolved(self_ns, overhead_ns),
-                                                (SELECT ifnull(min(net_ns) - 1, 1 << 62)
-                                                 FROM clear_leaders), self_ns))
-                       WHEN 'total' THEN max(net(total_ns, total_overhead_ns),
-                                             net(self_ns, overhead_ns))
-                       WHEN 'cpu' THEN max(0, net(self_ns, overhead_ns) - off_cpu_ns)
-                       WHEN 'calls' THEN calls WHEN 'p99' THEN p99_ns ELSE max_ns END AS weight,
-         iif(:sort = 'self', net(self_ns, overhead_ns), 0) AS second_weight
-  FROM ranked
-  ORDER BY weight DESC, second_weight DESC, total_ns DESC, function_id LIMIT :rows)
+WITH shown AS (
+  SELECT *, iif(:sort = 'p99', p99_ns, weight) AS last_weight FROM leaders
+  ORDER BY last_weight DESC, second_weight DESC, total_ns DESC, function_id LIMIT :rows)
 SELECT function_id, name, iif(functions = 1, signature, NULL) AS signature, functions, calls,
        net(self_ns, overhead_ns) AS self_ns,
        round(iif(:sort = 'cpu', 100.0 * weight / all_cpu_ns,
@@ -103,8 +124,8 @@ SELECT function_id, name, iif(functions = 1, signature, NULL) AS signature, func
        iif(:split, signature, name) || iif(functions > 1, ' [' || functions || ']', '')
        || iif(count(*) OVER (PARTITION BY iif(:split, signature, name)) > 1,
               ifnull(' (' || place(file, line) || ')', ''), '') AS shown_name
-FROM leaders JOIN functions ON id = function_id JOIN whole
-ORDER BY weight DESC, second_weight DESC, leaders.total_ns DESC, function_id;
+FROM shown JOIN functions ON id = function_id JOIN whole
+ORDER BY last_weight DESC, second_weight DESC, shown.total_ns DESC, function_id;
 
 -- Whether the leader is known: it is resolved, and no unresolved function could well dwarf it.
 -- Where the run as a whole is unresolved, some function passes its error by chance, so the leader

@@ -211,6 +211,11 @@ def test_filter_reaches_libraries_and_programs_behind_a_script(workspace):
     assert "--binary" in workspace.tranalyze(*options, "./script", status=2).stderr
     workspace.tranalyze(*options, "--binary", "program", "./script")
     assert sound(workspace).paths() == {"shallow": 1, "shallow;deep": 1}
+    (workspace / "hidden").mkdir()
+    (workspace / "libinner.so").rename(workspace / "hidden/libinner.so")
+    making = ["filter", "--skip", "deep", "-o", "filter", "program"]
+    assert "libinner.so is not found" in workspace.tranalyze(*making, status=1).stderr
+    assert workspace.tranalyze(*making, "hidden/libinner.so").stderr == ""
 
 
 # Only the slow calls
