@@ -37,3 +37,6 @@ SELECT ? AS id, ? AS thread_id, ? AS parent_id, ? AS function_id, ? AS name, ? A
        :other_thread_id AS other_thread_id, :other_path AS other_path, :other_ns AS other_ns,
        :marks AS marks, :blocked_ns AS blocked_ns, :preempted_ns AS preempted_ns,
        :holder_id AS holder_thread_id;
+
+-- query: has notes
+SELECT EXISTS (SELECT 1 FROM marks) OR EXISTS (SELECT 1 FROM thread_state_totals);

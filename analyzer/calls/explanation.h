@@ -4,7 +4,7 @@
 #define ANALYZER_CALLS_EXPLANATION_H
 
 #include "analyzer/calls/call_paths.h"
-#include "analyzer/probes/circumstances.h"
+#include "analyzer/calls/circumstances.h"
 
 /* A path within the call that holds a good part of its extra time. */
 struct cause {

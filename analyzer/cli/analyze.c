@@ -1,9 +1,9 @@
 /* The main command: traces in, a database and a summary out. */
 #include "analyzer/cli/command.h"
 
+#include "analyzer/analysis/analysis.h"
 #include "analyzer/merge/job.h"
 #include "analyzer/report/summary.h"
-#include "analyzer/store/analysis.h"
 #include "analyzer/store/foreign.h"
 
 #include <string.h>

@@ -2,7 +2,7 @@
 #ifndef ANALYZER_MERGE_JOB_H
 #define ANALYZER_MERGE_JOB_H
 
-#include "analyzer/store/analysis.h"
+#include "analyzer/analysis/analysis.h"
 
 /* `files` is NULL-ended, and `analysis` is without a trace. If any file cannot be read, each
  * such is named on stderr and nothing is written. */

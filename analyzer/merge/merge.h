@@ -2,8 +2,8 @@
 #ifndef ANALYZER_MERGE_MERGE_H
 #define ANALYZER_MERGE_MERGE_H
 
+#include "analyzer/analysis/analysis.h"
 #include "analyzer/merge/survey.h"
-#include "analyzer/store/analysis.h"
 
 /* For a database_filler. `parts` holds struct part, and loses the repeats. Of `analysis`,
  * the caps hold for the whole. One part is open at a time. */

@@ -8,9 +8,6 @@ WHERE function_id IN (
 -- query: set off cpu
 UPDATE function_stats SET off_cpu_ns = :ns WHERE function_id = :function;
 
--- query: has notes
-SELECT EXISTS (SELECT 1 FROM marks) OR EXISTS (SELECT 1 FROM thread_state_totals);
-
 -- A probe's row has no counter; its counters follow it. A row with no name holds what was
 -- counted outside all probes.
 -- query: probes

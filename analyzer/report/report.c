@@ -1,10 +1,10 @@
 /* Finds or builds the database that a report reads, and the trace that goes with it. */
 #include "analyzer/report/report.h"
 
+#include "analyzer/analysis/analysis.h"
 #include "analyzer/report/caveats.h"
 #include "analyzer/report/stored_narrowing.h"
 #include "analyzer/report/terminal.h"
-#include "analyzer/store/analysis.h"
 #include "analyzer/store/catalog_tables.h"
 #include "analyzer/store/foreign.h"
 #include "analyzer/store/meta.h"

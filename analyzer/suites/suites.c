@@ -59,26 +59,23 @@ static GArray *known_check_bodies(sqlite3 *earlier, GError **error)
     return ids;
 }
 
-bool suites_store(const struct analysis *analysis, struct source *source, struct symbols *symbols,
-                  sqlite3 *database, GError **error)
+bool suites_store(const struct suites_options *options, struct source *source,
+                  struct symbols *symbols, sqlite3 *database, GError **error)
 {
     struct catalog *catalog = source->catalog;
-    const struct test_globs *globs =
-        analysis->test_globs ? analysis->test_globs : &(struct test_globs){0};
-    if (analysis->skips_tests)
-        return true;
+    const struct test_globs *globs = options->globs ? options->globs : &(struct test_globs){0};
     if (!check_globs(globs, catalog, error))
         return false;
     test_globs_save(globs, database, error);
-    g_autoptr(GArray) check_bodies = known_check_bodies(analysis->earlier, error);
+    g_autoptr(GArray) check_bodies = known_check_bodies(options->earlier, error);
     g_autoptr(TestRoles) roles = test_roles_new(catalog, symbols, globs, check_bodies);
     if (!roles)
         return !*error;
 
-    struct narrowing narrowing = analysis->selection
-                                     ? selection_narrowing(analysis->selection, catalog, symbols)
+    struct narrowing narrowing = options->selection
+                                     ? selection_narrowing(options->selection, catalog, symbols)
                                      : (struct narrowing){.to_ns = INT64_MAX};
-    struct parts *parts = parts_new(catalog, roles, analysis->caps, narrowing, database, error);
+    struct parts *parts = parts_new(catalog, roles, options->caps, narrowing, database, error);
     read_parts(source, narrowing, parts_sink(parts), error);
     g_autoptr(GPtrArray) list = parts_finish(parts);
     return !*error && owners_store(list, catalog, symbols, database, error) &&

@@ -3,10 +3,20 @@
 #ifndef ANALYZER_SUITES_SUITES_H
 #define ANALYZER_SUITES_SUITES_H
 
-#include "analyzer/store/analysis.h"
+#include "analyzer/rebuild/profile.h"
+#include "analyzer/select/selection.h"
+#include "analyzer/suites/globs.h"
+
+/* Any of the pointers may be NULL. */
+struct suites_options {
+    struct caps caps;
+    const struct test_globs *globs;
+    struct selection *selection;
+    sqlite3 *earlier; /* an analysis of the same trace */
+};
 
 /* After the first reading, once the functions have their names. */
-bool suites_store(const struct analysis *analysis, struct source *source, struct symbols *symbols,
-                  sqlite3 *database, GError **error);
+bool suites_store(const struct suites_options *options, struct source *source,
+                  struct symbols *symbols, sqlite3 *database, GError **error);
 
 #endif

@@ -1,9 +1,9 @@
 /* The targets for traces: each goes through the machine, a profile and the names. */
 #include "tests/fuzz/targets.h"
 
+#include "analyzer/analysis/analysis.h"
 #include "analyzer/probes/ledger.h"
 #include "analyzer/rebuild/machine.h"
-#include "analyzer/store/analysis.h"
 
 #include <string.h>
 #include <xxhash.h>

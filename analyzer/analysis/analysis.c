@@ -1,5 +1,5 @@
 /* Joins a source, the machine, a profile and the tables. */
-#include "analyzer/store/analysis.h"
+#include "analyzer/analysis/analysis.h"
 
 #include "analyzer/probes/ledger.h"
 #include "analyzer/rebuild/machine.h"
@@ -147,7 +147,10 @@ static bool fill(sqlite3 *database, void *data, GError **error)
         !ledger_store(ledger, database, error) ||
         (analysis->selection && !selection_check(analysis->selection, run->catalog, error)))
         return false;
-    if (!suites_store(analysis, run->source, run->symbols, database, error))
+    struct suites_options suites = {analysis->caps, analysis->test_globs, analysis->selection,
+                                    analysis->earlier};
+    if (!analysis->skips_tests &&
+        !suites_store(&suites, run->source, run->symbols, database, error))
         return false;
     /* A reading that skips sees only part of each thread's and process's life. */
     if (analysis->earlier)

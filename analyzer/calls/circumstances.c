@@ -1,8 +1,8 @@
 /* Reads the notes within one call. */
-#include "analyzer/probes/circumstances.h"
+#include "analyzer/calls/circumstances.h"
 
+#include "analyzer/calls/calls.sql.h"
 #include "analyzer/calls/reading.h"
-#include "analyzer/probes/probes.sql.h"
 #include "analyzer/probes/stretch.h"
 #include "formats/text.h"
 
@@ -103,8 +103,7 @@ void circumstances_find(struct circumstances *found, const struct trace_input *i
     static const struct sink_type type = {
         .frame_bytes = sizeof(struct frame), .leave = leave, .note = note, .closing = closing};
     *found = (struct circumstances){0};
-    g_autoptr(sqlite3_stmt) has_notes =
-        query_named(input->database, probes_sql, "has notes", error);
+    g_autoptr(sqlite3_stmt) has_notes = query_named(input->database, calls_sql, "has notes", error);
     if (!query_next(has_notes, error) || !query_integer(has_notes, 0))
         return;
     g_autoptr(GPtrArray) marks = g_ptr_array_new_with_free_func(g_free);

@@ -1,7 +1,7 @@
 /* What the notes tell of one call: its marks and values, its time off the CPU, and who held the
  * lock that it waited for. */
-#ifndef ANALYZER_PROBES_CIRCUMSTANCES_H
-#define ANALYZER_PROBES_CIRCUMSTANCES_H
+#ifndef ANALYZER_CALLS_CIRCUMSTANCES_H
+#define ANALYZER_CALLS_CIRCUMSTANCES_H
 
 #include "analyzer/calls/call.h"
 #include "analyzer/calls/trace_input.h"

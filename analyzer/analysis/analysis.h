@@ -1,6 +1,6 @@
 /* The main job: runs a trace through the machine and a profile, into a database. */
-#ifndef ANALYZER_STORE_ANALYSIS_H
-#define ANALYZER_STORE_ANALYSIS_H
+#ifndef ANALYZER_ANALYSIS_ANALYSIS_H
+#define ANALYZER_ANALYSIS_ANALYSIS_H
 
 #include "analyzer/rebuild/profile.h"
 #include "analyzer/select/selection.h"
