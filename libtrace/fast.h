@@ -71,21 +71,17 @@ ALWAYS_INLINE bool fast_enter_in(uint64_t mode, struct fast fast, struct site si
         recorder_fill_unheard_frame(frame, site, fast.hook, level);
         return fast_move(fast, position, position + POSITION_FRAME);
     }
-    if (UNLIKELY(!recorder_has_room(recorder, position)))
-        return fast_give_up(fast);
-    /* The frame's stores need not wait for the slot or the clock. */
-    recorder_fill_unheard_frame(frame, site, fast.hook, level);
-    frame->call_id = recorder->first_call_id + offset;
-    SIGNAL_FENCE();
     const struct slot *slot = slots_probe(recorder->slots, recorder->slot_mask, site);
-    if (UNLIKELY(!slot->site.hook_return))
+    if (UNLIKELY(!slot->site.hook_return) || UNLIKELY(!recorder_has_room(recorder, position)))
         return fast_give_up(fast);
 
     uint64_t now = fast_ticks(mode);
     if (UNLIKELY(fast_was_switched(mode, recorder)))
         return fast_give_up(fast);
     uint64_t delta = recorder_advance(recorder, now);
-    frame->start_ticks = recorder->last_ticks;
+    recorder_fill_frame(recorder, frame, site, fast.hook, offset);
+    if (mode & MODE_LEVELS)
+        frame->state = frame_level_state(level);
     uint32_t bytes = recorder_put_enter(recorder_records(recorder) + offset, delta, slot);
     if (mode & MODE_MIN_TIME)
         frame->enter = (struct enter_record){frame->call_id + bytes, delta};
