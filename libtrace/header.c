@@ -32,12 +32,6 @@ static long map_file(struct output *output, int descriptor)
     return 0;
 }
 
-/* 1 + the id of the run's segment, or 0 if it maps the file. Readers pass over this word. */
-static uint32_t *segment_of(struct trace_header *header)
-{
-    return &header->padding;
-}
-
 static long make_segment(struct output *output, int descriptor)
 {
     long id = KERNEL(shmget, IPC_PRIVATE, TRACE_HEADER_BYTES, S_IRUSR | S_IWUSR);
@@ -47,7 +41,7 @@ static long make_segment(struct output *output, int descriptor)
     KERNEL(shmctl, id, IPC_RMID, NULL); /* Linux lets others attach until the last one has left. */
     if (attached < 0)
         return attached;
-    *segment_of(&output->first) = (uint32_t)id + 1;
+    output->first.segment = (uint32_t)id + 1;
     output->first.control.gate.ticker = 0; /* A living one would have kept the last segment. */
     arch_copy((void *)attached, &output->first, TRACE_HEADER_BYTES);
     long error = kernel_write(descriptor, &output->first, TRACE_HEADER_BYTES, 0);
@@ -60,7 +54,7 @@ static long make_segment(struct output *output, int descriptor)
 
 static long attach_segment(struct output *output)
 {
-    long attached = KERNEL(shmat, *segment_of(&output->first) - 1, NULL, 0);
+    long attached = KERNEL(shmat, output->first.segment - 1, NULL, 0);
     if (attached < 0)
         return attached;
     if (((const struct trace_header *)attached)->run_id != output->first.run_id) {
@@ -100,7 +94,7 @@ static long join_segment(struct output *output, int descriptor)
 
 long header_join(struct output *output, int descriptor)
 {
-    if (!*segment_of(&output->first)) {
+    if (!output->first.segment) {
         lock_as_writer(descriptor);
         return map_file(output, descriptor);
     }

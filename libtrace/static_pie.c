@@ -7,7 +7,8 @@
 /* Unlike a weak _DYNAMIC, this is reached without a relocation. */
 extern const Elf64_Ehdr __ehdr_start INTERNAL;
 
-void __real__dl_relocate_static_pie(void) INTERNAL;
+int __real___libc_start_main(void *program, int count, char **arguments, void *init, void *fini,
+                             void *loader_fini, void *stack_end);
 
 static void drop_rpath(Elf64_Dyn *entry)
 {
@@ -16,12 +17,15 @@ static void drop_rpath(Elf64_Dyn *entry)
             entry->d_tag = DT_CHECKSUM; /* which nothing reads */
 }
 
-WRAPPER(void, _dl_relocate_static_pie, void)
+WRAPPER(int, __libc_start_main, void *program, int count, char **arguments, void *init, void *fini,
+        void *loader_fini, void *stack_end)
 {
     uintptr_t base = (uintptr_t)&__ehdr_start;
     const Elf64_Phdr *segments = (const Elf64_Phdr *)(base + __ehdr_start.e_phoff);
-    for (int i = 0; i < __ehdr_start.e_phnum && __ehdr_start.e_type == ET_DYN; i++)
+    /* Only a dynamic loader passes a finalizer, and it has dealt with the rpath. */
+    bool is_static_pie = !loader_fini && __ehdr_start.e_type == ET_DYN;
+    for (int i = 0; i < __ehdr_start.e_phnum && is_static_pie; i++)
         if (segments[i].p_type == PT_DYNAMIC)
             drop_rpath((Elf64_Dyn *)(base + segments[i].p_vaddr));
-    __real__dl_relocate_static_pie();
+    return __real___libc_start_main(program, count, arguments, init, fini, loader_fini, stack_end);
 }

@@ -143,7 +143,7 @@ struct trace_header {
     uint32_t open_writes;
     uint64_t lost_calls; /* made by threads that could get no live buffer */
     uint32_t lost_errno;
-    uint32_t padding;
+    uint32_t segment;    /* for writers: 1 + the id of the System V segment that stands in, or 0 */
     uint64_t lost_notes; /* marks, values, counts, and begins and ends of probes */
 
     struct trace_control control;
