@@ -57,7 +57,7 @@ static struct definition *definition_of(struct inventory *inventory, struct scop
     struct source_line line = scope_definition_line(scope);
     Dwarf_Addr entry;
     /* gcc's lambdas have no line of their own. */
-    if (!line.file && !scope->host && dwarf_entrypc(&scope->die, &entry) == 0)
+    if (!line.file && !scope->host && scope_entry(scope, &entry))
         line = debug_info_line(inventory->info, entry);
     if (!line.file)
         return NULL;

@@ -83,6 +83,13 @@ struct source_line scope_call_line(struct scope *scope)
     return attribute_line(scope, DW_AT_call_file, DW_AT_call_line);
 }
 
+/* dwarf_entrypc fails on a function with a cold part, whose first range is the one entered. */
+bool scope_entry(struct scope *scope, Dwarf_Addr *entry)
+{
+    Dwarf_Addr base, end;
+    return dwarf_ranges(&scope->die, 0, &base, entry, &end) > 0;
+}
+
 const char *scope_symbol(struct scope *scope)
 {
     const char *symbol = text_attribute(&scope->die, DW_AT_linkage_name);

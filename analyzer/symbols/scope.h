@@ -26,6 +26,8 @@ struct scope {
 /* Where the function is defined, and where this copy of it was inlined. */
 struct source_line scope_definition_line(struct scope *scope);
 struct source_line scope_call_line(struct scope *scope);
+/* The address at which its code begins. False if it has none. */
+bool scope_entry(struct scope *scope, Dwarf_Addr *entry);
 /* The function's symbol or, failing that, its bare name; NULL if it has neither. */
 const char *scope_symbol(struct scope *scope);
 bool scope_is_same_function(struct scope *scope, struct scope *other);

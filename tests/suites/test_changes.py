@@ -196,6 +196,38 @@ def test_a_trace_that_lacks_calls_chooses_every_test(workspace):
     assert "lost or damaged" in workspace.tranalyze("export", "-f", "chrome").stdout
 
 
+LAMBDA = """\
+void work(int) noexcept(false);
+void (*handler)(int);
+void install()
+{
+    handler = [](int number) {
+        work(number);
+        work(2);
+    };
+    work(0);
+}
+void test_installs() { install(); }
+void test_handles() { handler(1); }
+void test_neither() {}
+int main() { test_installs(); test_handles(); test_neither(); }
+"""
+
+
+@pytest.mark.parametrize("flags", [["-O0"], ["-O2"], ["-O2", "-gdwarf-4"]])
+def test_a_lambda_is_a_function_of_its_own_also_with_a_cold_part(workspace, flags):
+    workspace.write("app.cc", LAMBDA)
+    workspace.write("work.cc", "void work(int) {}")
+    workspace.run("g++", "-c", "work.cc")
+    workspace.trace(workspace.compile("app.cc", flags=flags, link=["work.o"]))
+    workspace.analyze("--test", "test_*")
+    assert ("clEi.cold" in workspace.run("nm", "program").stdout) == ("-O2" in flags)
+    diff = "--- app.cc\n+++ app.cc\n@@ -6 +6 @@\n-        work(number);\n+        work(1);\n"
+    chosen = workspace.tranalyze("tests", "--changed", "-", "--format", "names", input=diff).stdout
+    assert "test_handles" in chosen and "test_neither" not in chosen
+    assert "operator()" not in workspace.tranalyze("tests", "--unreached").stdout
+
+
 def test_ctest_is_asked_for_its_own_names(workspace):
     project = Project(workspace, "gcc", "-finstrument-functions")
     diff = project.diff(SOURCE, "left + right", "left - right")
