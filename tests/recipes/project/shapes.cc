@@ -2,6 +2,7 @@
 #include "parts.h"
 
 #include <array>
+#include <string>
 
 namespace shapes
 {
@@ -13,7 +14,7 @@ __attribute__((noinline)) int area(int side)
 
 int total_area(int side)
 {
-    int total = 0;
+    int total = std::char_traits<char>::compare("a", "a", side > 0);
     for (int each : std::array<int, 2>{side, side + 1})
         total += shapes::area(each);
     return total;
