@@ -166,35 +166,42 @@ static bool find_frame(const struct log_thread *thread, const struct method *met
     return false;
 }
 
-/* Takes a leave or a tail call off the stack. False if it has no frame. */
-static bool leave(struct log_thread *thread, const struct method *method, bool is_tail_call,
-                  guint *above)
+enum match {
+    MATCH_OPEN,
+    MATCH_ADOPTED, /* no frame is open, so the method is taken to have been from the start */
+    MATCH_STRAY,
+};
+
+/* Takes a leave or a tail call off the stack, as the machine will off its own. */
+static enum match leave(struct log_thread *thread, struct method *method, bool is_tail_call,
+                        guint *above)
 {
     if (thread->hands_over)
         pop_chain(thread);
     thread->hands_over = false;
+    bool is_adopted = thread->stack->len == 0;
+    if (is_adopted)
+        push(thread, method);
     if (!find_frame(thread, method, above))
-        return false;
+        return MATCH_STRAY;
     pop(thread, *above);
     thread->hands_over = is_tail_call;
     if (!is_tail_call)
         pop_chain(thread);
-    return true;
+    return is_adopted ? MATCH_ADOPTED : MATCH_OPEN;
 }
 
-static void read_exit(struct log_reader *reader, struct log_thread *thread,
-                      const struct method *method, struct event *event)
+static void read_exit(struct log_reader *reader, struct log_thread *thread, struct method *method,
+                      struct event *event)
 {
     guint above = 0;
-    if (!leave(thread, method, event->kind == EVENT_TAIL_CALL, &above)) {
-        if (thread->stack->len > 0) {
-            catalog_note(reader->importer.source.catalog, ANOMALY_UNDERFLOW, event->thread, 1,
-                         event->at_ns, "a leave matched none of the open frames, which stayed");
-            event->kind = EVENT_TIME;
-        }
-        return;
-    }
-    if (above > 0) {
+    if (leave(thread, method, event->kind == EVENT_TAIL_CALL, &above) == MATCH_STRAY) {
+        catalog_note(reader->importer.source.catalog, ANOMALY_UNDERFLOW, event->thread, 1,
+                     event->at_ns, "a leave matched none of the open frames, which stayed");
+        /* Unlike EVENT_TIME, it ends a tail call that waits for its target, as `leave` did. */
+        event->kind = EVENT_UNWIND;
+        event->count = 0;
+    } else if (above > 0) {
         reader->queued = *event;
         reader->has_queued = true;
         event->kind = EVENT_UNWIND;
@@ -295,8 +302,9 @@ static void survey_record(struct log_reader *reader, const struct mmprofiler_rec
         if (!method->site)
             name_method(reader, method, record);
         push(thread, method);
-    } else if (!leave(thread, method, record->type == MMPROFILER_TAIL_CALL, &above)) {
-        reader->importer.source.may_underflow |= thread->stack->len == 0;
+    } else if (leave(thread, method, record->type == MMPROFILER_TAIL_CALL, &above) ==
+               MATCH_ADOPTED) {
+        reader->importer.source.may_underflow = true;
     }
 }
 

@@ -70,6 +70,25 @@ def test_tail_calls(workspace, encode):
                                        "1:   F 6000..7000 1000 tailcall"]
 
 
+def test_a_stray_leave_ends_a_tail_call(workspace, encode):
+    database = analyze(workspace, encode(
+        (ENTER, 1, 1, 1, "Main"), (ENTER, 2, 1, 2, "F"), (TAIL_CALL, 3, 1, 2), (LEAVE, 4, 1, 9),
+        (ENTER, 5, 1, 3, "G"), (ENTER, 6, 1, 4, "H"), (LEAVE, 7, 1, 1)))
+    assert rebuilt.calls(database) == ["1: Main 1000..7000 3000 return",
+                                       "1:   F 2000..3000 1000 tailcall",
+                                       "1:   G 5000..7000 1000 unwound",
+                                       "1:     H 6000..7000 1000 unwound"]
+    assert database.anomalies() == {"unwound": 2, "underflow": 1}
+
+
+def test_a_tail_call_may_be_the_first_sign_of_its_method(workspace, encode):
+    database = analyze(workspace, encode(
+        (TAIL_CALL, 1, 1, 1), (ENTER, 2, 1, 2, "G"), (LEAVE, 4, 1, 1),
+        (ENTER, 5, 1, 1, "F"), (LEAVE, 6, 1, 1)))
+    assert database.paths() == {"F": 2, "F;G": 1}
+    assert database.anomalies() == {"unwound": 1, "underflow": 1}
+
+
 def test_underflow_takes_its_name_from_a_later_enter(workspace, encode):
     database = analyze(workspace, encode(
         (LEAVE, 1, 1, 0xab), (LEAVE, 2, 1, 5), (ENTER, 3, 1, 5, "F"), (LEAVE, 4, 1, 5)))
