@@ -1,5 +1,5 @@
-/* GLib cannot return from a failed allocation: it logs a fatal error or, if there is no
- * memory even for that, aborts. Both lead here. */
+/* GLib cannot return from a failed allocation, or a thread that it could not make: it logs a
+ * fatal error or, if there is no memory even for that, aborts. Both lead here. */
 #include "analyzer/cli/no_memory.h"
 
 #include "formats/error.h"
@@ -9,12 +9,15 @@
 #include <string.h>
 #include <unistd.h>
 
-static _Noreturn void refuse(void)
+static const char no_memory[] =
+    "tranalyze: out of memory; allow it more, or narrow the analysis with --threads, "
+    "--from and --to, or lower --max-nodes\n";
+static const char no_thread[] =
+    "tranalyze: cannot start a thread; allow it more processes (ulimit -u) or memory\n";
+
+static _Noreturn void refuse(const char *message)
 {
-    static const char message[] =
-        "tranalyze: out of memory; allow it more, or narrow the analysis with --threads, "
-        "--from and --to, or lower --max-nodes\n";
-    G_GNUC_UNUSED ssize_t written = write(STDERR_FILENO, message, sizeof message - 1);
+    G_GNUC_UNUSED ssize_t written = write(STDERR_FILENO, message, strlen(message));
     _exit(ERROR_FAILED);
 }
 
@@ -22,8 +25,12 @@ static GLogWriterOutput write_log(GLogLevelFlags level, const GLogField *fields,
                                   void *data)
 {
     for (gsize i = 0; i < count && (level & G_LOG_LEVEL_ERROR); i++) {
-        if (strcmp(fields[i].key, "MESSAGE") == 0 && strstr(fields[i].value, "failed to allocate"))
-            refuse();
+        if (strcmp(fields[i].key, "MESSAGE") != 0)
+            continue;
+        if (strstr(fields[i].value, "failed to allocate"))
+            refuse(no_memory);
+        if (strstr(fields[i].value, "creating thread"))
+            refuse(no_thread);
     }
     return g_log_writer_default(level, fields, count, data);
 }
@@ -31,7 +38,7 @@ static GLogWriterOutput write_log(GLogLevelFlags level, const GLogField *fields,
 static void on_abort(int number)
 {
     if (errno == ENOMEM)
-        refuse();
+        refuse(no_memory);
     (void)raise(number);
 }
 

@@ -45,7 +45,7 @@ struct kept_list {
 struct keeper {
     int64_t floor_ns; /* the call cap has no room for a call this short */
     size_t max_depth, max_fanout, max_calls;
-    size_t children_due; /* with so many listed, a frame needs keeper_apply_caps */
+    size_t children_due; /* with so many listed, a frame needs keeper_admit */
     size_t held;         /* the sum of the lists' limits */
     size_t budget;       /* when `held` passes it, the shortest calls go */
     bool has_dropped;

@@ -43,6 +43,14 @@ def test_too_little_memory(workspace, shape, count):
         assert_refused(workspace, "out of memory", {resource.RLIMIT_DATA: cap_mb << 20})
 
 
+@pytest.mark.memory
+@pytest.mark.parametrize("stack_mb", [600, 2000], ids=["the second", "the first"])
+def test_a_thread_cannot_start(workspace, stack_mb):
+    write(workspace, "calls", 1000)
+    assert_refused(workspace, "cannot start a thread",
+                   {**GIGABYTE_CAP, resource.RLIMIT_STACK: stack_mb << 20})
+
+
 @pytest.mark.long
 @pytest.mark.memory
 @pytest.mark.parametrize("shape, count", [("threads", 10**6), ("functions", (1 << 22) + 1)])
