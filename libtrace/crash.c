@@ -37,6 +37,7 @@ void crash_strike(int signal, siginfo_t *information, void *context)
     static const struct kernel_action by_default;
     kernel_block_signals();
     ending_record(TRACE_END_SIGNAL, signal);
+    kernel_block_also(SIGNAL_BIT(SIGBUS));
     kernel_set_action(signal, &by_default, NULL);
     int code = information->si_code;
     if (SIGNAL_BIT(signal) & fault_signals && code > 0 && code != SI_KERNEL)

@@ -55,6 +55,13 @@ uint64_t kernel_block_signals(void)
     return mask;
 }
 
+uint64_t kernel_block_also(uint64_t signals)
+{
+    uint64_t mask = 0;
+    KERNEL(rt_sigprocmask, SIG_BLOCK, &signals, &mask, sizeof mask);
+    return mask;
+}
+
 void kernel_restore_signals(uint64_t mask)
 {
     KERNEL(rt_sigprocmask, SIG_SETMASK, &mask, NULL, sizeof mask);

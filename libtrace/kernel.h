@@ -57,8 +57,9 @@ long kernel_set_action(int signal, const struct kernel_action *action, struct ke
 /* From now on "every signal" leaves out SIGBUS, whose handler is ready for a truncated trace. */
 void kernel_spare_bus_errors(void);
 
-/* Blocks every signal, and returns the mask to put back. */
+/* These block every signal, or some more, and return the mask to put back. */
 uint64_t kernel_block_signals(void);
+uint64_t kernel_block_also(uint64_t signals);
 void kernel_restore_signals(uint64_t mask);
 
 /* Each moves all the bytes and returns 0, or minus an error number: -ENODATA if the file ends too
