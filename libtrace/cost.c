@@ -43,6 +43,7 @@ static void reset(const struct recorder *own)
     scratch.table = (struct slot_table){scratch.slots, SLOTS - 1, 0, scratch.filled_slots};
     for (int i = 0; i < SLOTS; i++)
         scratch.slots[i].site.hook_return = 0;
+    recorder->busy = 0; /* A fork may have caught another thread in here. */
     recorder->position = 0;
     recorder->gate = RECORDER_GATE_CLOSED;
     recorder->last_ticks = process_ticks();

@@ -64,3 +64,12 @@ def test_signal_that_the_parent_ignored_stays_ignored(workspace):
     workspace.compile(SUBJECTS / "crash.c")
     workspace.run("sh", "-c", "trap '' SEGV; exec ./program raise")
     assert workspace.analyze().rows("SELECT exit_code, signal FROM processes") == [(0, None)]
+
+
+def test_fork_while_another_thread_times_the_hooks(workspace):
+    source = SUBJECTS / "fork_at_each_tick.c"
+    library = workspace.compile(source, mode="plain", flags=["-DLIBRARY", "-fPIC"],
+                                link=["-shared"], output="clock.so")
+    program = workspace.compile(source, link=[*workspace.link_flags("linked"), library])
+    statuses = workspace.run(program, env={"LIBTRACE_CLOCK": "monotonic"}).stdout.split()
+    assert len(statuses) > 10 and set(statuses) == {f"status={3 << 8}"}
