@@ -77,6 +77,9 @@ static void withdraw(const struct output *output)
 static long write_header(struct trace_header *fresh, long descriptor,
                          const struct settings *settings)
 {
+    /* It may hold the header of a file that could not be joined. */
+    for (volatile char *byte = (char *)fresh; byte < (char *)(fresh + 1); byte++)
+        *byte = 0;
     arch_copy(fresh->magic, TRACE_MAGIC, TRACE_MAGIC_BYTES);
     fresh->version = TRACE_VERSION;
     fresh->clock = settings->monotonic ? TRACE_CLOCK_MONOTONIC : ticks_best_clock();

@@ -262,6 +262,13 @@ def test_program_that_starts_after_the_trace_has_gone(workspace, built):
     assert workspace.analyze().calls()["step"] == 2
 
 
+def test_program_that_finds_another_trace_in_its_place(workspace, built):
+    workspace.tranalyze("record", "-o", "other.bin", "--skip", "main", built / "steps", "1")
+    workspace.tranalyze("record", "sh", "-c", 'mv other.bin trace.bin; exec "$0" 2', built / "steps")
+    database = workspace.analyze()
+    assert database.paths() == {"main": 1, "main;step": 2} and not database.anomalies()
+
+
 @pytest.mark.long
 @pytest.mark.parametrize("setting", ["", "LIBTRACE_RING=1M", "LIBTRACE_MIN_TIME=10us"])
 def test_overwriting_at_random_moments(workspace, setting):
