@@ -19,6 +19,7 @@ struct work {
     uint64_t held_bytes;
     long read_error; /* other than the end of a file */
     struct trace_header header;
+    struct trace_header later;
     struct trace_live live;
     uint8_t records[PIECE_BYTES];
     uint8_t again[PIECE_BYTES];
@@ -115,6 +116,33 @@ static long copy_part(struct work *work, uint64_t offset, uint64_t end_offset)
                                : 0;
 }
 
+/* One read is not atomic, and may show a writer's place without its count. */
+static void recount_ring_writes(struct work *work)
+{
+    uint32_t *counts = work->header.control.ring_writes;
+    const uint32_t *later = work->later.control.ring_writes;
+    if (read_all(work, work->trace, &work->later, sizeof work->later, 0))
+        for (size_t step = 0; step < TRACE_RING_STEPS; step++)
+            counts[step] =
+                (int32_t)later[step] > (int32_t)counts[step] ? later[step] : counts[step];
+}
+
+/* Tells readers where the writers can have made holes, if it is only along the ring. A header that
+ * is not mapped lags behind them. */
+static void note_copied_place(struct work *work)
+{
+    struct trace_header *header = &work->header;
+    struct trace_header *later = &work->later;
+    if (header->ring_bytes < TRACE_RING_STEPS || header->segment ||
+        header->control.flags & TRACE_CONTROL_SNAPSHOT ||
+        !read_all(work, work->trace, later, sizeof *later, 0) ||
+        later->control.torn_place != header->control.torn_place ||
+        trace_ring_step(header, later->end_offset) != trace_ring_step(header, header->end_offset))
+        return;
+    header->control.copied_place = later->control.ring_place;
+    header->control.flags |= TRACE_CONTROL_COPIED_PLACE;
+}
+
 static long copy_all(struct work *work)
 {
     struct trace_header *header = &work->header;
@@ -123,12 +151,14 @@ static long copy_all(struct work *work)
     long error = hold_live_buffers(work);
     if (error || !read_all(work, work->trace, header, sizeof *header, 0))
         return error ? error : -EIO;
+    recount_ring_writes(work);
     /* A ring's oldest chunks come first, since they are the next to be overwritten. */
     uint64_t next = trace_ring_offset(header->control.ring_place);
     uint64_t oldest = next > header->end_offset ? next : header->end_offset;
     error = copy_part(work, oldest, header->ring_bytes);
     if (!error)
         error = copy_part(work, TRACE_HEADER_BYTES, oldest);
+    note_copied_place(work);
     struct held held = {0, 0};
     for (uint64_t at = 0; !error && read_all(work, work->held, &held, sizeof held, at);
          at += sizeof held + held.bytes)

@@ -52,6 +52,7 @@ enum trace_control_flag {
     TRACE_CONTROL_SNAPSHOT = 4,     /* a copy of a running trace; chunks past last_chunk are void */
     TRACE_CONTROL_UNSHARED = 8,     /* some live buffers found no room in the ring */
     TRACE_CONTROL_TOLD_OF_LOSS = 16, /* some process has said so on its stderr */
+    TRACE_CONTROL_COPIED_PLACE = 32, /* a snapshot that has a copied_place */
 };
 
 /* Causes of lost calls that stand where an errno would. */
@@ -106,10 +107,13 @@ struct trace_control {
     uint64_t late_count;  /* sampled ticks that came late */
     uint64_t late_ns;
 
-    uint64_t last_live;   /* the offset of the newest struct trace_live */
-    uint64_t probed_live; /* where the search for an ownerless one goes on */
-    uint64_t ring_place;  /* where the next block goes in the ring; see trace_ring_offset */
-    uint64_t lap_ticks;   /* when the ring last came round, or 0 */
+    uint64_t last_live; /* the offset of the newest struct trace_live */
+    union {
+        uint64_t probed_live;  /* where the search for an ownerless one goes on */
+        uint64_t copied_place; /* with TRACE_CONTROL_COPIED_PLACE: ring_place after the copy */
+    };
+    uint64_t ring_place; /* where the next block goes in the ring; see trace_ring_offset */
+    uint64_t lap_ticks;  /* when the ring last came round, or 0 */
     uint64_t previous_lap_ticks;
     uint32_t ring_writes[TRACE_RING_STEPS]; /* in progress, by the floor that they saw */
     uint64_t lap_end_offset;                /* where the previous lap's last block ended */

@@ -49,6 +49,20 @@ static bool holds_prefix(const struct block_file *file, uint64_t offset, uint64_
     return false;
 }
 
+/* A snapshot has holes wherever the writers went while it was copied. */
+static bool may_be_overtaken(const struct trace_control *control, uint64_t offset,
+                             uint64_t end_offset)
+{
+    if (!(control->flags & TRACE_CONTROL_COPIED_PLACE))
+        return true;
+    uint16_t laps = trace_ring_laps(control->ring_place, control->copied_place);
+    bool reaches_start = end_offset >= trace_ring_offset(control->ring_place);
+    bool reaches_end = offset <= trace_ring_offset(control->copied_place);
+    if (laps == 0)
+        return control->copied_place != control->ring_place && reaches_start && reaches_end;
+    return laps > 1 || reaches_start || reaches_end;
+}
+
 bool ring_should_hold(const struct block_file *file, uint64_t offset, uint64_t end_offset)
 {
     const struct trace_header *header = &file->header;
@@ -65,8 +79,7 @@ bool ring_should_hold(const struct block_file *file, uint64_t offset, uint64_t e
         (file->size_bytes < end_offset && block_read(file, offset, &first) &&
          block_is_cut_off(file, &first)))
         return true;
-    /* A snapshot has holes wherever the writers passed the copy. */
-    if (control->flags & TRACE_CONTROL_SNAPSHOT)
+    if (control->flags & TRACE_CONTROL_SNAPSHOT && may_be_overtaken(control, offset, end_offset))
         return false;
     /* Either stretch may begin with the rest of a block whose start was overwritten. */
     uint64_t this_lap = header->end_offset + control->largest_ring_block_bytes;

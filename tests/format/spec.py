@@ -244,6 +244,6 @@ class Trace:
         struct.pack_into("<Q", data, 48, ring_bytes)
         struct.pack_into("<Q", data, 56, xxh3(data[:56]))
         struct.pack_into("<I", data, 232, flags)
-        struct.pack_into("<3Q", data, 272, laps << 48 | place, *lap_ticks)
+        struct.pack_into("<4Q", data, 264, *[laps << 48 | place] * 2, *lap_ticks)
         struct.pack_into("<QI", data, 360, lap_end, max(map(len, parts)))
         return bytes(data)

@@ -10,7 +10,7 @@ import pytest
 
 import spec
 
-CHUNKS, RING_BYTES, SNAPSHOT = 14, 6656, 4
+CHUNKS, RING_BYTES, SNAPSHOT = 14, 6656, 4 | 32
 # The header has a checksum for its fixed part, none for what writers change, and then no meaning.
 MAGIC_AND_VERSION_END, CHECKSUMMED_END, MEANING_END = 12, 64, 384
 CHUNK_NS, BATCH = 1000, 200
@@ -126,7 +126,7 @@ def test_cut_anywhere(workspace, pytestconfig, form):
     print(f"{form}: {len(sizes)} cuts")
 
 
-@pytest.mark.parametrize("form", ["plain", "ring", "packed", "packed ring"])
+@pytest.mark.parametrize("form", ["plain", "ring", "snapshot", "packed", "packed ring"])
 def test_a_bit_flipped_anywhere(workspace, pytestconfig, form):
     victim = Victim(workspace, form)
     flips = [(offset, offset * 5 // 3 % 8) for offset in offsets(victim.data, pytestconfig)]
@@ -145,3 +145,19 @@ def test_each_field_of_a_ring_s_oldest_block(workspace):
     oldest = min((block for block in victim.blocks if block.chunk), key=lambda block: block.chunk)
     victim.check_flips([(offset, 3) for offset in
                         (*range(oldest.offset, oldest.offset + 40, 4), oldest.end - 1)])
+
+
+@pytest.mark.parametrize("flags, went, is_damage", [
+    (SNAPSHOT, "nowhere", True), (SNAPSHOT, "into it", False), (SNAPSHOT, "a lap", False),
+    (4, "nowhere", False)])
+def test_a_snapshot_has_holes_where_the_writers_went(workspace, flags, went, is_damage):
+    victim = Victim(workspace, "snapshot")
+    data = bytearray(victim.data)
+    [place] = struct.unpack_from("<Q", data, 272)
+    oldest = min((block for block in victim.blocks if block.chunk), key=lambda block: block.chunk)
+    data[oldest.end - 1] ^= 1
+    struct.pack_into("<I", data, 232, flags)
+    struct.pack_into("<Q", data, 264, {"nowhere": place, "a lap": place + (1 << 48),
+                                       "into it": place >> 48 << 48 | oldest.end}[went])
+    [(_, places)] = victim.read([bytes(data)])
+    assert (places is not None) == is_damage

@@ -296,6 +296,23 @@ def test_busy_ring_reads_consistently(workspace, program, setting):
                     "main;endless;outer;middle", "main;endless;outer;middle;leaf"}
 
 
+def test_damage_to_a_snapshot_of_a_ring_is_reported(workspace):
+    workspace.write("app.c", """
+        #include <tranalyze/trace.h>
+        void step(void) {}
+        int main(void) {
+            for (int i = 0; i < 2000000; i++)
+                step();
+            return trace_snapshot("trace.snapshot.bin");
+        }""")
+    workspace.run(workspace.compile("app.c", flags=["-O0"]), env={"LIBTRACE_RING": "1M"})
+    workspace.tranalyze("check", "trace.snapshot.bin")
+    data = bytearray((workspace / "trace.snapshot.bin").read_bytes())
+    data[int.from_bytes(data[272:278], "little") - 100] ^= 1  # in the newest block
+    workspace.write("trace.snapshot.bin", bytes(data))
+    assert "cannot be read" in workspace.tranalyze("check", "trace.snapshot.bin", status=1).stdout
+
+
 def test_ring_says_when_threads_do_not_fit(workspace, program):
     database = record(workspace, "crowd", "--ring", "1M")
     assert (workspace / "trace.bin").stat().st_size <= 1 << 20
