@@ -3,9 +3,40 @@
 
 #include "libtrace/arch/code.h"
 #include "libtrace/cleanups.h"
+#include "libtrace/loss.h"
 #include "libtrace/modules.h"
 #include "libtrace/takeback.h"
 #include "libtrace/upkeep.h"
+
+/* ---- Calls of a -pg build that end with no hook. ---- */
+
+static bool is_told_of_unseen_end;
+
+/* No other enter hook is called this early in its function. */
+static bool is_from_pg(struct site site)
+{
+    enum {
+        FENTRY_BYTES = 12
+    };
+    return site.hook_return - site.function - 1 < FENTRY_BYTES;
+}
+
+/* For a frame that is known to be gone. If it is the first such, the draft is released. */
+static bool tells_of_unseen_end(struct draft *draft, const struct frame *frame)
+{
+    if (!is_from_pg(frame->site) || draft->recorder->scratch ||
+        __atomic_exchange_n(&is_told_of_unseen_end, true, __ATOMIC_RELAXED))
+        return false;
+    draft_release(draft);
+    struct upkeep upkeep;
+    if (upkeep_begin(&upkeep)) {
+        loss_remark("calls ended unseen, so paths and times are wrong",
+                    "a file was built with -pg but not -minstrument-return=call, or a jump "
+                    "could not be followed");
+        upkeep_end(&upkeep, TRACE_GAP_WRITE);
+    }
+    return true;
+}
 
 /* ---- Leaves. ---- */
 
@@ -118,6 +149,8 @@ static bool is_own_tail_call(const struct frame *frame, const struct tail_call *
 static bool close_with_leave(struct draft *draft, uint32_t depth, const struct tail_call *tail)
 {
     if (depth < draft->depth) {
+        if (tells_of_unseen_end(draft, draft_top(draft)))
+            return false;
         draft_unwind(draft, depth);
         draft_close(draft);
         return false;
@@ -285,6 +318,9 @@ void events_enter(uintptr_t function, uintptr_t call_return, uintptr_t hook_retu
             draft_close(&draft);
             continue;
         }
+        if (top->stack_pointer == stack_pointer && !(top->state & FRAME_LEAVING) &&
+            is_from_pg(site) && tells_of_unseen_end(&draft, top))
+            continue;
         /* The line of a tail call is that of its jump. */
         struct site recorded = {function, by_tail_call ? top->tail.jump_end : call_return,
                                 hook_return};

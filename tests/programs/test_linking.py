@@ -97,3 +97,15 @@ def test_python_extension(workspace, mode):
               "print(extension.compute())")
     assert workspace.trace(sys.executable, "-c", script, mode=mode).stdout == "42\n"
     assert workspace.analyze().paths() == {"compute": 2, "compute;crunch": 2}
+
+
+@pytest.mark.parametrize("body", ["bare(); return 0;", "bare(); sound(); _exit(0);"])
+@pytest.mark.parametrize("has_returns", [False, True])
+def test_one_pg_file_without_return_hooks(workspace, body, has_returns):
+    workspace.write("bare.c", "void bare(void) {}")
+    workspace.write("app.c", "#include <unistd.h>\nvoid bare(void); void sound(void) {}\n"
+                             f"int main(void) {{ sound(); {body} }}")
+    workspace.run("gcc", "-c", "-pg", "-mfentry", *["-minstrument-return=call"] * has_returns,
+                  "bare.c")
+    workspace.run(workspace.compile("app.c", mode="pg", flags=["-O0"], link=["bare.o"]))
+    assert ("-minstrument-return=call" in workspace.tranalyze("trace.bin").stdout) != has_returns

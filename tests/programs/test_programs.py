@@ -73,6 +73,8 @@ def test_program(workspace, source, expected, words):
         query, answer = " ".join(line.format_map(reported).split()).split(" => ")
         assert ", ".join("|".join(map(str, row)) for row in database.rows(query)) == answer, query
     check_what_always_holds(workspace, database)
+    assert source.stem == "unseen" or not database.rows(
+        "SELECT 1 FROM anomalies WHERE detail GLOB 'calls ended unseen*'")
 
 
 INTRICATE_BUILDS = [
