@@ -139,6 +139,8 @@ static void note_copied_place(struct work *work)
         later->control.torn_place != header->control.torn_place ||
         trace_ring_step(header, later->end_offset) != trace_ring_step(header, header->end_offset))
         return;
+    /* Blocks may lie past the end offset. */
+    header->open_writes += later->end_offset != header->end_offset;
     header->control.copied_place = later->control.ring_place;
     header->control.flags |= TRACE_CONTROL_COPIED_PLACE;
 }

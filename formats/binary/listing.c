@@ -187,7 +187,8 @@ static bool is_never_in_ring(const struct block *block)
 static uint64_t find_lasting_end(const struct block_file *file)
 {
     uint64_t told = file->header.end_offset, offset = TRACE_HEADER_BYTES;
-    if (is_snapshot(file) || file->header.open_writes > 0)
+    if (file->header.open_writes > 0 ||
+        (is_snapshot(file) && !(file->header.control.flags & TRACE_CONTROL_COPIED_PLACE)))
         return told;
     struct block_file lower = *file;
     lower.size_bytes = MIN(file->size_bytes, told);

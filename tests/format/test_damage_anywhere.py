@@ -134,7 +134,7 @@ def test_a_bit_flipped_anywhere(workspace, pytestconfig, form):
     print(f"{form}: {len(flips)} flips")
 
 
-@pytest.mark.parametrize("form", ["ring", "packed ring"])
+@pytest.mark.parametrize("form", ["ring", "snapshot", "packed ring"])
 def test_a_wrong_end_offset_does_not_cost_the_ring(workspace, form):
     Victim(workspace, form).check_flips([divmod(8 * CHECKSUMMED_END + bit, 8) for bit in range(16)])
 

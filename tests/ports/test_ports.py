@@ -44,6 +44,7 @@ CASES = {
         jumps/spellings.c gcc linked
         jumps/spellings.c gcc static
         jumps/copied_buffer.c gcc linked -O0
+        signals/bus_masks.c gcc linked
         signals/interrupted_hooks.c gcc linked
         endings/cancel_anywhere.c gcc linked
         endings/exit_from_depth.c gcc linked

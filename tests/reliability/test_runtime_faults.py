@@ -264,7 +264,8 @@ def test_program_that_starts_after_the_trace_has_gone(workspace, built):
 
 def test_program_that_finds_another_trace_in_its_place(workspace, built):
     workspace.tranalyze("record", "-o", "other.bin", "--skip", "main", built / "steps", "1")
-    workspace.tranalyze("record", "sh", "-c", 'mv other.bin trace.bin; exec "$0" 2', built / "steps")
+    script = 'mv other.bin trace.bin; exec "$0" 2'
+    workspace.tranalyze("record", "sh", "-c", script, built / "steps")
     database = workspace.analyze()
     assert database.paths() == {"main": 1, "main;step": 2} and not database.anomalies()
 
