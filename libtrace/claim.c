@@ -4,13 +4,11 @@
 #include "libtrace/control.h"
 #include "libtrace/header.h"
 #include "libtrace/output.h"
-#include "libtrace/snapshot.h"
 #include "libtrace/ticks.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/file.h>
-#include <sys/mman.h>
 #include <sys/random.h>
 #include <unistd.h>
 
@@ -34,16 +32,6 @@ enum outcome {
 /* A process claims one file, once, so the large things need not be on its stack. */
 static struct line scratch;
 
-/* 0 if it is a trace, `otherwise` if it is not, or minus an error number. */
-static long check_magic(long descriptor, long otherwise)
-{
-    char magic[TRACE_MAGIC_BYTES] = "";
-    long error = kernel_read((int)descriptor, magic, sizeof magic, 0);
-    if (error && error != -ENODATA && error != -EISDIR && error != -ESPIPE)
-        return error;
-    return line_bytes_equal(magic, TRACE_MAGIC, sizeof magic) ? 0 : otherwise;
-}
-
 static const char *old_path(const struct output *output)
 {
     return line_set(&scratch, "%s.old", output->path.text);
@@ -53,7 +41,7 @@ static long rotate(struct output *output)
 {
     long old = KERNEL(openat, AT_FDCWD, old_path(output), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (old >= 0) {
-        long obstacle = check_magic(old, OLD_FOREIGN);
+        long obstacle = header_check_magic(old, OLD_FOREIGN);
         KERNEL(close, old);
         if (obstacle)
             return obstacle;
@@ -134,7 +122,7 @@ static long claim_opened(struct output *output, const struct settings *settings,
         return error && error != -ENOENT ? error : TRY_AGAIN;
     make_absolute(output, descriptor);
     if (named.st_size > 0) {
-        long obstacle = check_magic(descriptor, FOREIGN);
+        long obstacle = header_check_magic(descriptor, FOREIGN);
         return obstacle ? obstacle : rotate(output);
     }
     /* An empty file, as mktemp makes, is used if it can be made private. */
@@ -297,52 +285,4 @@ bool output_discard(struct output *output)
         return false;
     withdraw(output);
     return true;
-}
-
-static long check_replaceable(const char *path)
-{
-    struct stat status;
-    long descriptor = KERNEL(openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
-    if (descriptor < 0)
-        return descriptor == -ENOENT ? 0 : descriptor;
-    status.st_mode = 0;
-    status.st_size = 0;
-    long error = KERNEL(fstat, descriptor, &status);
-    if (!error && !S_ISREG(status.st_mode))
-        error = -EEXIST;
-    if (!error && status.st_size > 0)
-        error = check_magic(descriptor, -EEXIST);
-    if (!error && KERNEL(flock, descriptor, LOCK_EX | LOCK_NB) == -EWOULDBLOCK)
-        error = -EBUSY;
-    KERNEL(close, descriptor);
-    return error;
-}
-
-static long save_through(int trace, const char *part_path, const char *path)
-{
-    long copy =
-        KERNEL(openat, AT_FDCWD, part_path, OPEN_FLAGS | O_CREAT | O_EXCL, S_IRUSR | S_IWUSR);
-    if (copy < 0)
-        return copy;
-    long error = snapshot_copy(trace, (int)copy);
-    long closed = KERNEL(close, copy);
-    if (!error && closed != -EINTR)
-        error = closed;
-    if (!error)
-        error = KERNEL(renameat, AT_FDCWD, part_path, AT_FDCWD, path);
-    if (error)
-        KERNEL(unlinkat, AT_FDCWD, part_path, 0);
-    return error;
-}
-
-long snapshot_save(int trace, const char *path)
-{
-    long error = check_replaceable(path);
-    struct line *part = error ? NULL : kernel_map_private(sizeof *part);
-    if (!part)
-        return error ? error : -ENOMEM;
-    line_set(part, "%s.%lu.part", path, (unsigned long)KERNEL(gettid));
-    error = save_through(trace, part->text, path);
-    KERNEL(munmap, part, sizeof *part);
-    return error;
 }

@@ -14,6 +14,15 @@ enum {
     JOIN_WAIT_NS = 1000000
 };
 
+long header_check_magic(long descriptor, long otherwise)
+{
+    char magic[TRACE_MAGIC_BYTES] = "";
+    long error = kernel_read((int)descriptor, magic, sizeof magic, 0);
+    if (error && error != -ENODATA && error != -EISDIR && error != -ESPIPE)
+        return error;
+    return line_bytes_equal(magic, TRACE_MAGIC, sizeof magic) ? 0 : otherwise;
+}
+
 /* A file system may have no locks, but an exclusive one must not stay: it would hold up the rest.
  */
 static void lock_as_writer(int descriptor)

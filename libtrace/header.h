@@ -5,6 +5,9 @@
 
 #include "libtrace/output.h"
 
+/* 0 if the file is a trace, `otherwise` if it is not, or minus an error number. */
+long header_check_magic(long descriptor, long otherwise);
+
 /* Each sets output->header and takes the writers' lock, or returns minus an error number. The
  * first is for who made the file, and holds the exclusive lock. */
 long header_share(struct output *output, int descriptor);
