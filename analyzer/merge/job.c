@@ -85,7 +85,13 @@ static bool analyze_traces(struct job *job, GError **error)
             return error_system(error, job->output, "create it");
         g_async_queue_push(job->idle, &job->scratches[i]);
     }
-    GThreadPool *workers = g_thread_pool_new(analyze_part, job, worker_count, TRUE, NULL);
+    GThreadPool *workers = g_thread_pool_new(analyze_part, job, worker_count, TRUE, error);
+    if (*error) {
+        if (workers)
+            g_thread_pool_free(workers, TRUE, TRUE);
+        g_prefix_error(error, "cannot start a thread: ");
+        return false;
+    }
     unsigned traces = 0;
     for (const char *const *file = job->files; *file; file++) {
         bool is_database = database_is_sqlite(*file);

@@ -49,6 +49,10 @@ def test_a_thread_cannot_start(workspace, stack_mb):
     write(workspace, "calls", 1000)
     assert_refused(workspace, "cannot start a thread",
                    {**GIGABYTE_CAP, resource.RLIMIT_STACK: stack_mb << 20})
+    workspace.write("other.txt", "0 1 enter main\n")
+    merge = workspace.tranalyze("trace.bin", "other.txt", "-o", "job.db", status=1,
+                                limits={**GIGABYTE_CAP, resource.RLIMIT_STACK: stack_mb << 20})
+    assert "cannot start a thread" in merge.stderr and not (workspace / "job.db").exists()
 
 
 @pytest.mark.long
