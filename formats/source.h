@@ -67,7 +67,7 @@ struct event {
     };
 };
 
-/* 9 years: the times of a thousand such threads still add up in 63 bits. */
+/* 9 years. The times of all threads together must stay under 292. */
 #define SOURCE_MAX_NS ((int64_t)1 << 58)
 
 /* What a reading may leave out. A source is free to deliver more. */

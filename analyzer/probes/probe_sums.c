@@ -158,7 +158,7 @@ static void end_innermost(struct probe_sums *sums, const struct stack *stack, gu
     probe->min_ns = MIN(probe->min_ns, busy_ns);
     probe->max_ns = MAX(probe->max_ns, busy_ns);
     if (--probe->open == 0) {
-        probe->total_ns += busy_ns;
+        add_wrapping(&probe->total_ns, busy_ns);
         add_readings(sums, open, first_reading, at_ns);
     }
     spans_add(sums->spans, &(struct span){probe->name, sums->thread, sums->open->len - 1,

@@ -39,8 +39,8 @@ static struct sums sums_of_edge(const struct edge *edge, const struct hook_cost 
 
 static void take_out_child(struct sums *parent, const struct sums *child)
 {
-    parent->self_ns -= child->self_ns;
-    parent->overhead_ns -= child->overhead_ns;
+    subtract_wrapping(&parent->self_ns, child->self_ns);
+    subtract_wrapping(&parent->overhead_ns, child->overhead_ns);
 }
 
 static void emit_paths(const struct tree *tree, struct forest *forest)

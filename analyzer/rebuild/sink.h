@@ -77,6 +77,18 @@ static inline struct frame *stack_frame(const struct stack *stack, size_t height
     return (struct frame *)((char *)stack->bottom + height * stack->frame_bytes);
 }
 
+/* A deep recursion's calls may together pass 64 bits. Only differences of such sums are kept,
+ * and those come out right if the sums wrap round. */
+static inline void add_wrapping(int64_t *sum, int64_t more)
+{
+    *sum = (int64_t)((uint64_t)*sum + (uint64_t)more);
+}
+
+static inline void subtract_wrapping(int64_t *sum, int64_t less)
+{
+    *sum = (int64_t)((uint64_t)*sum - (uint64_t)less);
+}
+
 /* What the hooks add to the time of some calls. Their own fall partly inside them and partly
  * in their callers, and their descendants' fall wholly inside. */
 static inline int64_t hook_cost_within_ns(const struct hook_cost *cost, int64_t calls,

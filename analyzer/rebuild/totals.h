@@ -12,10 +12,10 @@ struct sums {
 static inline void sums_add(struct sums *sums, const struct sums *more)
 {
     sums->calls += more->calls;
-    sums->total_ns += more->total_ns;
-    sums->self_ns += more->self_ns;
-    sums->overhead_ns += more->overhead_ns;
-    sums->total_overhead_ns += more->total_overhead_ns;
+    add_wrapping(&sums->total_ns, more->total_ns);
+    add_wrapping(&sums->self_ns, more->self_ns);
+    add_wrapping(&sums->overhead_ns, more->overhead_ns);
+    add_wrapping(&sums->total_overhead_ns, more->total_overhead_ns);
 }
 
 struct function_totals {

@@ -142,7 +142,7 @@ __attribute__((noinline)) static struct edge *find_edge(struct tree *tree, struc
 static inline void add_to_edge(struct edge *edge, bool is_call, const int64_t *start_ns,
                                int64_t busy_ns, int64_t descendants)
 {
-    edge->total_ns += busy_ns;
+    add_wrapping(&edge->total_ns, busy_ns);
     edge->descendants += descendants;
     if (is_call) {
         edge->calls++;

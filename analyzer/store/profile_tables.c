@@ -209,8 +209,8 @@ static bool write_sites(sqlite3 *database, const GArray *sites, GError **error)
             if (compare_sites(&sum, next) != 0)
                 break;
             sum.row.calls += next->row.calls;
-            sum.row.total_ns += next->row.total_ns;
-            sum.row.total_overhead_ns += next->row.total_overhead_ns;
+            add_wrapping(&sum.row.total_ns, next->row.total_ns);
+            add_wrapping(&sum.row.total_overhead_ns, next->row.total_overhead_ns);
         }
         ROWS_INTEGERS(rows, sum.row.caller_id, sum.row.callee_id);
         put_line(rows, sum.line);

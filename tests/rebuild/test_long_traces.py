@@ -65,3 +65,10 @@ def test_sums_are_exact(workspace, caps):
         self_ns for _, self_ns, _, _ in sums.values())
     if "--max-depth=0" in caps:
         assert database.value("SELECT max(depth) FROM call_tree") > 512
+
+
+def test_a_deep_recursion_may_sum_past_64_bits(workspace):
+    years_ns = 1 << 56
+    workspace.write("trace.bin", "0 1 enter f\n" * 1000 + f"{years_ns} 1 leave f\n" * 1000)
+    assert workspace.analyze().rows("SELECT calls, total_ns, self_ns FROM function_stats") == [
+        (1000, years_ns, years_ns)]
