@@ -169,7 +169,10 @@ uint32_t buffer_allowed_size(uint32_t size)
         most_bytes = __atomic_load_n(&header->end_offset, __ATOMIC_RELAXED) < header->ring_bytes / 4
                          ? header->ring_bytes / FILE_PARTS
                          : 0;
-    while (size >= BUFFER_SIZES || (size > 0 && buffer_bytes(size) > most_bytes))
+    /* A ring is overwritten a chunk at a time, and a kill loses a buffer that is not mapped. */
+    uint32_t largest =
+        header->ring_bytes || process.output.is_unmapped ? BUFFER_BUSY_SIZE : BUFFER_SIZES - 1;
+    while (size > largest || (size > 0 && buffer_bytes(size) > most_bytes))
         size--;
     return size;
 }

@@ -13,6 +13,7 @@ enum {
     ALWAYS_STATED_FRAMES = 256,
     FRAME_RECORD_BYTES = 28, /* about */
     BYTES_PER_STATED_BYTE = 8,
+    MANY_SLOTS = 512,      /* each costs as much as three calls, and takes the room of six */
     RETRY_TICKS = 1 << 26, /* about a tenth of a second on either clock */
 };
 
@@ -113,15 +114,16 @@ static void begin(struct recorder *recorder)
 static bool renew_if_full(struct recorder *recorder)
 {
     /* The short calls that are open when a chunk ends can no longer be taken back. */
-    uint32_t size = process.min_ticks ? BUFFER_SIZES - 2 : 0;
+    uint32_t size = process.min_ticks ? BUFFER_BUSY_SIZE - 1 : 0;
     if (recorder->state == RECORDER_OPEN) {
         if (recorder_has_room(recorder, recorder->position) &&
             recorder->slot_count < TRACE_MAX_SLOTS)
             return false;
-        size = recorder->buffer->size + 1;
+        size = recorder->buffer->size;
         /* The first chunk too, for a short run that will crash or be killed. */
-        if (size == BUFFER_SIZES || !cost_is_measured())
+        if (size >= BUFFER_BUSY_SIZE || !cost_is_measured())
             cost_measure(&recorder->live->chunk);
+        size += size < BUFFER_BUSY_SIZE || recorder->slot_count > MANY_SLOTS;
     } else if (recorder->state == RECORDER_LOSING &&
                process_ticks() < recorder->thread->retry_ticks) {
         return false;

@@ -13,7 +13,9 @@
 #define EXPORTED __attribute__((visibility("default")))
 
 enum {
-    BUFFER_SIZES = 4
+    BUFFER_SIZES = 5,
+    /* Any busy thread gets this one. The next is for one whose chunks define many slots. */
+    BUFFER_BUSY_SIZE = 3,
 };
 
 /* What belongs to one image. The kernel zeroes this page in every forked child. */

@@ -140,3 +140,15 @@ def test_lost_calls_are_counted_and_their_time_is_a_gap(workspace):
         ("main", 1, 40), ("main;begun_meanwhile", 0, 20), ("main;gone", 1, 0)]
     assert database.rows("SELECT count, detail LIKE '%No space%' FROM anomalies "
                          "WHERE kind = 'lost'") == [(7, 1)]
+
+
+def test_chunks_grow_only_for_a_thread_with_many_sites(workspace):
+    for sites, most_bytes in (100, 1 << 18), (1000, 1 << 20), (9000, 1 << 20):
+        workspace.write("app.c", "static void step(void) {}\n"
+                        f"int main(void) {{ for (int i = 0; i < {900_000 // sites}; i++) {{"
+                        + "step();" * sites + "} }")
+        workspace.trace(workspace.compile("app.c", flags=["-O0"]))
+        blocks = spec.blocks((workspace / "trace.bin").read_bytes())
+        largest = max(len(block.body) for block in blocks if block.kind == spec.LIVE)
+        assert largest == most_bytes
+        assert workspace.analyze().paths() == {"main": 1, "main;step": 900_000}
