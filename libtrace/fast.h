@@ -33,20 +33,33 @@ ALWAYS_INLINE bool fast_give_up(struct fast fast)
     return false;
 }
 
-ALWAYS_INLINE uint64_t fast_ticks(uint64_t mode)
+ALWAYS_INLINE uint64_t fast_sampled_ticks(void)
 {
-    return mode & MODE_SAMPLED
-               ? __atomic_load_n(&process.output.header->control.sampled_ticks, __ATOMIC_RELAXED)
-               : arch_ticks();
+    return __atomic_load_n(&process.output.header->control.sampled_ticks, __ATOMIC_RELAXED);
 }
 
-/* Asked after the clock is read: switches before that time must be recorded first. */
-ALWAYS_INLINE bool fast_was_switched(uint64_t mode, const struct recorder *recorder)
+/* The sampled clock seldom moves, so the slow path takes each event at which it has. Not so with
+ * --min-time, where taking a call back also takes back the recorder's time. */
+ALWAYS_INLINE bool fast_stands_still(uint64_t mode)
 {
-    if (!(mode & MODE_OFF_CPU))
-        return false;
-    SIGNAL_FENCE();
-    return off_cpu_has_news(recorder->switches);
+    return (mode & (MODE_SAMPLED | MODE_MIN_TIME)) == MODE_SAMPLED;
+}
+
+/* Whether the fast path can record an event now, and at which time. */
+ALWAYS_INLINE bool fast_read_clock(uint64_t mode, const struct recorder *recorder, uint64_t *now)
+{
+    *now = mode & MODE_SAMPLED ? fast_sampled_ticks() : arch_ticks();
+    if (mode & MODE_OFF_CPU) {
+        /* After the clock is read: switches before that time must be recorded first. */
+        SIGNAL_FENCE();
+        if (off_cpu_has_news(recorder->switches))
+            return false;
+    }
+    if (!fast_stands_still(mode))
+        return true;
+    bool has_moved = (int64_t)(*now - recorder->last_ticks) > 0;
+    *now = recorder->last_ticks;
+    return !has_moved;
 }
 
 /* Commits a change of the stack alone. */
@@ -75,8 +88,8 @@ ALWAYS_INLINE bool fast_enter_in(uint64_t mode, struct fast fast, struct site si
     if (UNLIKELY(!slot->site.hook_return) || UNLIKELY(!recorder_has_room(recorder, position)))
         return fast_give_up(fast);
 
-    uint64_t now = fast_ticks(mode);
-    if (UNLIKELY(fast_was_switched(mode, recorder)))
+    uint64_t now;
+    if (UNLIKELY(!fast_read_clock(mode, recorder, &now)))
         return fast_give_up(fast);
     uint64_t delta = recorder_advance(recorder, now);
     recorder_fill_frame(recorder, frame, site, fast.hook, offset);
@@ -114,8 +127,8 @@ ALWAYS_INLINE bool fast_leave_in(uint64_t mode, struct fast fast, enum frame_key
     if (UNLIKELY(offset >= recorder->limit_bytes))
         return fast_give_up(fast);
 
-    uint64_t now = fast_ticks(mode);
-    if (UNLIKELY(fast_was_switched(mode, recorder)))
+    uint64_t now;
+    if (UNLIKELY(!fast_read_clock(mode, recorder, &now)))
         return fast_give_up(fast);
     if (mode & MODE_MIN_TIME && (int64_t)(now - top->start_ticks) < (int64_t)process.min_ticks)
         return fast_take_back(fast, position, top);

@@ -131,8 +131,8 @@ ALWAYS_INLINE bool record_fast(enum trace_note kind, const char *label, int64_t 
     if (UNLIKELY(draft.losing) || UNLIKELY(!recorder_has_room(recorder, draft.began)) ||
         UNLIKELY(!stands_at(&draft, label, offset)))
         return fast_give_up(fast);
-    uint64_t now = fast_ticks(mode);
-    if (UNLIKELY(fast_was_switched(mode, recorder)))
+    uint64_t now;
+    if (UNLIKELY(!fast_read_clock(mode, recorder, &now)))
         return fast_give_up(fast);
     put_with_offset(&draft, kind, offset, value, now);
     recorder_commit(recorder, position_make(draft_offset(&draft), draft.depth));
