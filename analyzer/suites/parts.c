@@ -272,7 +272,7 @@ struct parts *parts_new(struct catalog *catalog, struct test_roles *roles, struc
         .sites = g_array_new(false, true, sizeof(struct site_facts)),
         .lineage = lineage_new(catalog),
         .all = g_ptr_array_new_with_free_func(free_part),
-        .table = {rows_begin(database, "test_paths", error), caps},
+        .table = {.rows = rows_begin(database, "test_paths", error), .caps = caps},
     };
     return parts;
 }
