@@ -82,12 +82,15 @@ static sqlite3_stmt *with_options(sqlite3 *database, const char *name,
     return statement;
 }
 
-sqlite3_stmt *top_query(sqlite3 *database, const struct top_options *options, GError **error)
+static void choose_leaders(sqlite3 *database, const struct top_options *options, GError **error)
 {
-    query_execute_named(database, top_sql, "forget_leaders", error);
     g_autoptr(sqlite3_stmt) choice = with_options(database, "choose_leaders", options, error);
     query_next(choice, error);
-    query_execute_named(database, top_sql, "measure_leaders", error);
+}
+
+sqlite3_stmt *top_query(sqlite3 *database, const struct top_options *options, GError **error)
+{
+    choose_leaders(database, options, error);
     return with_options(database, "top", options, error);
 }
 
@@ -123,7 +126,9 @@ bool top_print(const struct report *report, const struct top_options *options, G
                           "'tranalyze record --off-cpu'",
                           report->path);
     top_prepare(database, options->split ? TOP_SPLIT : TOP_FAMILIES, error);
-    g_autoptr(sqlite3_stmt) top = top_query(database, options, error);
+    choose_leaders(database, options, error);
+    query_execute_named(database, top_sql, "measure_leaders", error);
+    g_autoptr(sqlite3_stmt) top = with_options(database, "top", options, error);
     if (!table_print(top, report->format, columns, error) || report->format != TABLE_TEXT)
         return !*error;
 

@@ -18,6 +18,7 @@ enum top_grouping {
 
 /* Once for a connection, after correction_install and before the next two. */
 bool top_prepare(sqlite3 *database, enum top_grouping grouping, GError **error);
+/* Once for each top_prepare. A family's percentiles, which only top_print measures, are NULL. */
 sqlite3_stmt *top_query(sqlite3 *database, const struct top_options *options, GError **error);
 /* False where the hooks' cost leaves it open which function leads. */
 bool top_is_resolved(sqlite3 *database, GError **error);

@@ -63,9 +63,6 @@ WHERE net_ns > 3 * margin(overhead_ns) AND 10 * net_ns >= all_net_ns AND net_ns 
 
 CREATE TEMP TABLE leaders AS SELECT *, NULL AS weight, NULL AS second_weight FROM ranked LIMIT 0;
 
--- query: forget_leaders
-DELETE FROM leaders;
-
 -- On a busy machine, most preemptions strike in hooks and swell the unresolved times, which
 -- therefore rank below the clear leaders.
 -- Callees that were corrected to below zero would leave a total below its self time.
