@@ -156,6 +156,13 @@ void text_append_value(GString *line, const char *value)
     g_string_append_printf(line, "\"%s\"", escaped);
 }
 
+/* GLib sets up a locale, under a lock, for the first number that it reads. Waiting for that lock
+ * can set errno, which it takes for a bad number. So the first is read before there are threads. */
+__attribute__((constructor)) static void read_first_number(void)
+{
+    g_ascii_strtoull("0", NULL, 10);
+}
+
 int64_t text_word_tid(const char *word)
 {
     guint64 tid = 0;

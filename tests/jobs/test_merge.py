@@ -287,6 +287,15 @@ def test_the_rank_that_lags_is_not_one_that_waits(workspace, works, slow):
     assert "compute" in narrowed and "trade" not in narrowed
 
 
+def test_workers_that_meet_at_their_first_number_read_it(workspace):
+    workspace.run("gcc", "-D_GNU_SOURCE", "-shared", "-fPIC", "-o", "busy.so",
+                  TESTS / "jobs/busy_locale.c")
+    run = workspace.tranalyze(*job(workspace, [100], [900]), "-o", "job.db",
+                              env={"LD_PRELOAD": "./busy.so"})
+    assert "contended" in run.stderr
+    assert workspace.database("job.db").rows("SELECT rank FROM processes") == [(0,), (1,)]
+
+
 def test_an_even_job_has_no_lagging_rank(workspace):
     merge(workspace, *job(workspace, [500] * 10, [501] * 10, [499] * 10))
     assert "None of the 3 ranks lags" in workspace.tranalyze("ranks", "job.db").stdout
