@@ -225,28 +225,82 @@ void keeper_settle(struct keeper *keeper, uint64_t calls)
                      UNKNOWN, call_detail);
 }
 
-/* In the order of their starts, which is that of their ids and the fastest to store. */
-static void emit_list(struct keeper *keeper, const struct kept_list *list)
+/* Goes through a list in the order of its calls' starts, which is that of their ids. */
+struct walk {
+    const struct kept_list *list;
+    uint32_t *order;
+    uint64_t *ancestors; /* their ids, by depth from 1 */
+    uint32_t done;
+};
+
+static struct walk *walk_new(const struct kept_list *list)
 {
-    g_autofree uint32_t *order = g_new(uint32_t, list->length);
-    g_autofree uint64_t *ancestors = g_new(uint64_t, (size_t)list->length + 1);
+    struct walk *walk = g_new(struct walk, 1);
+    *walk = (struct walk){list, g_new(uint32_t, list->length),
+                          .ancestors = g_new(uint64_t, (size_t)list->length + 1)};
     for (uint32_t i = 0; i < list->length; i++)
-        order[i + 1 - list->calls[i].subtree + list->calls[i].depth] = i;
-    ancestors[0] = 0;
-    for (uint32_t i = 0; i < list->length; i++) {
-        const struct kept_call *call = &list->calls[order[i]];
-        struct kept_call_row row = make_row(keeper, call, list->thread, ancestors[call->depth]);
-        ancestors[call->depth + 1] = call->id;
-        for (uint32_t back = 1; back < call->subtree; back += (call - back)->subtree) {
-            row.omitted_children--;
-            row.omitted_ns -= (call - back)->busy_ns;
-        }
-        batch_add(keeper->batch, ROW_KEPT_CALL, &row, sizeof row);
-    }
+        walk->order[i + 1 - list->calls[i].subtree + list->calls[i].depth] = i;
+    walk->ancestors[0] = 0;
+    return walk;
 }
 
+static void walk_free(void *data)
+{
+    struct walk *walk = data;
+    g_free(walk->order);
+    g_free(walk->ancestors);
+    g_free(walk);
+}
+
+static const struct kept_call *walk_next(const struct walk *walk)
+{
+    return &walk->list->calls[walk->order[walk->done]];
+}
+
+static int compare_walks(const void *left, const void *right, G_GNUC_UNUSED void *data)
+{
+    uint64_t left_id = walk_next(left)->id, right_id = walk_next(right)->id;
+    return (left_id > right_id) - (left_id < right_id);
+}
+
+/* False once that was the list's last call. */
+static bool emit_next(struct keeper *keeper, struct walk *walk)
+{
+    const struct kept_call *call = walk_next(walk);
+    struct kept_call_row row =
+        make_row(keeper, call, walk->list->thread, walk->ancestors[call->depth]);
+    walk->ancestors[call->depth + 1] = call->id;
+    for (uint32_t back = 1; back < call->subtree; back += (call - back)->subtree) {
+        row.omitted_children--;
+        row.omitted_ns -= (call - back)->busy_ns;
+    }
+    batch_add(keeper->batch, ROW_KEPT_CALL, &row, sizeof row);
+    return ++walk->done < walk->list->length;
+}
+
+/* In the order of their ids across all threads: SQLite appends a row in two thirds of the time
+ * that it takes to insert one. */
 void keeper_emit(struct keeper *keeper)
 {
-    for (size_t i = 0; i < keeper->lists->len; i++)
-        emit_list(keeper, keeper->lists->pdata[i]);
+    g_autoptr(GSequence) walks = g_sequence_new(walk_free);
+    for (size_t i = 0; i < keeper->lists->len; i++) {
+        const struct kept_list *list = keeper->lists->pdata[i];
+        if (list->length > 0)
+            g_sequence_insert_sorted(walks, walk_new(list), compare_walks, NULL);
+    }
+    while (!g_sequence_is_empty(walks)) {
+        GSequenceIter *first = g_sequence_get_begin_iter(walks);
+        GSequenceIter *second = g_sequence_iter_next(first);
+        struct walk *walk = g_sequence_get(first);
+        uint64_t last_id =
+            g_sequence_iter_is_end(second) ? UINT64_MAX : walk_next(g_sequence_get(second))->id;
+        bool has_more;
+        do
+            has_more = emit_next(keeper, walk);
+        while (has_more && walk_next(walk)->id <= last_id);
+        if (has_more)
+            g_sequence_sort_changed(first, compare_walks, NULL);
+        else
+            g_sequence_remove(first);
+    }
 }
