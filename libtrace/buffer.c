@@ -22,17 +22,18 @@ static struct buffer *last_made;
 
 static struct buffer *allocate(uint32_t size)
 {
-    uint32_t entries =
+    uint32_t places =
         buffer_bytes(size) / (process.min_ticks ? MIN_TIME_BYTES_PER_SLOT : BUFFER_BYTES_PER_SLOT);
+    uint32_t entries = SLOTS_ENTRIES(places);
     struct slot *memory = process_allocate(entries * sizeof(struct slot) + sizeof(struct buffer) +
-                                           entries / 2 * sizeof(uint16_t));
+                                           places / 2 * sizeof(uint32_t));
     if (!memory)
         return NULL;
     struct buffer *buffer = (struct buffer *)(memory + entries);
     buffer->size = size;
     buffer->capacity_bytes = buffer_bytes(size) - (uint32_t)sizeof(struct trace_live);
     buffer->slots = (struct slot_table){
-        .entries = memory, .mask = entries - 1, .filled_entries = (uint16_t *)(buffer + 1)};
+        .entries = memory, .mask = places - 1, .filled_entries = (uint32_t *)(buffer + 1)};
     return buffer;
 }
 

@@ -17,8 +17,8 @@ static struct {
     struct recorder recorder;
     struct frame frames[FRAMES];
     struct slot_table table;
-    struct slot slots[SLOTS];
-    uint16_t filled_slots[SLOTS];
+    struct slot slots[SLOTS_ENTRIES(SLOTS)];
+    uint32_t filled_slots[SLOTS_ENTRIES(SLOTS)];
     struct trace_live live;
     uint8_t records[(WARMING_CALLS + TIMED_CALLS) * CALL_BYTES + RECORDER_SLACK_BYTES];
 } scratch;

@@ -16,7 +16,7 @@ struct slot *slots_insert(struct slot_table *slots, struct site site, uint32_t n
         slots_clear(slots);
     struct slot *slot = slots_probe(slots->entries, slots->mask, site);
     /* Listed first, in case a signal handler jumps away from here. */
-    slots->filled_entries[slots->filled] = (uint16_t)(slot - slots->entries);
+    slots->filled_entries[slots->filled] = (uint32_t)(slot - slots->entries);
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
     slots->filled++;
     __atomic_signal_fence(__ATOMIC_SEQ_CST);

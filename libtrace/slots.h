@@ -11,20 +11,23 @@ struct slot {
     uint32_t module; /* of the function */
 };
 
-/* Open-addressed and at most half full. Only a cache: a site may get several slots. */
+/* Open-addressed and at most half full. Only a cache: a site may get several slots.
+ * A probe never wraps round, so the last place that a site can hash to has room after it. */
+#define SLOTS_ENTRIES(places) ((places) + (places) / 2)
+
 struct slot_table {
     struct slot *entries;
     uint32_t mask;
     uint32_t filled;
-    uint16_t *filled_entries;
+    uint32_t *filled_entries;
 };
 
 /* The site's entry, or the empty one where it belongs. */
 static inline struct slot *slots_probe(struct slot *entries, uint32_t mask, struct site site)
 {
     uint64_t key = site.function + site.call_return + (site.hook_return << 3);
-    for (uint32_t at = (uint32_t)(key * 0x9e3779b97f4a7c15 >> 40);; at++) {
-        struct slot *slot = &entries[at & mask];
+    struct slot *slot = &entries[key * 0x9e3779b97f4a7c15 >> 40 & mask];
+    for (;; slot++) {
         if (__builtin_expect(slot->site.hook_return == site.hook_return, 1) &&
             __builtin_expect(slot->site.call_return == site.call_return, 1) &&
             __builtin_expect(slot->site.function == site.function, 1))
