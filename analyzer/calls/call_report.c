@@ -1,8 +1,6 @@
 /* The input of replay and slow, and the words in which both name things. */
 #include "analyzer/calls/call_report.h"
 
-#include "analyzer/calls/calls.sql.h"
-#include "analyzer/calls/constraints.h"
 #include "formats/put.h"
 
 #include <inttypes.h>
@@ -19,33 +17,22 @@ struct trace_input *call_report_open(struct report *report, const char *path, GE
                             &report->selection, error);
 }
 
-sqlite3_stmt *call_report_row(const struct trace_input *input, const char *name, GError **error)
-{
-    return query_named(input->database, calls_sql, name, error);
-}
-
-static bool is_of_marks(enum call_column column)
-{
-    return column == CALL_THREAD || column == CALL_DEPTH || column == CALL_START;
-}
-
-void call_report_bind(sqlite3_stmt *row, const struct trace_input *input, const struct call *call)
+void call_report_put(struct table_stream *stream, const struct trace_input *input,
+                     const struct call *call)
 {
     const char *label = call_mark_label(call);
-    sqlite3_reset(row);
-    for (int column = 0; column <= CALL_COLUMNS; column++) {
-        int64_t value = call_column(call, call_column_at(column));
-        if (column == NAME_COLUMN)
-            sqlite3_bind_text(row, column + 1,
-                              label ? label : trace_input_function(input, call->function_id)->name,
-                              -1, SQLITE_STATIC);
-        else if (value == UNKNOWN || (label && !is_of_marks(call_column_at(column))))
-            sqlite3_bind_null(row, column + 1);
-        else if (call_column_at(column) == CALL_ENDED)
-            sqlite3_bind_text(row, column + 1, ended_name((enum ended)value), -1, SQLITE_STATIC);
-        else
-            sqlite3_bind_int64(row, column + 1, value);
-    }
+    table_put_integer(stream, label ? UNKNOWN : call->id);
+    table_put_integer(stream, call->thread_id);
+    table_put_integer(stream, label ? UNKNOWN : call->parent_id);
+    table_put_integer(stream, label ? UNKNOWN : call->function_id);
+    table_put_text(stream, label ? label : trace_input_function(input, call->function_id)->name);
+    table_put_integer(stream, call->depth);
+    table_put_integer(stream, call->start_ns);
+    table_put_integer(stream, label ? UNKNOWN : call->duration_ns);
+    table_put_integer(stream, label ? UNKNOWN : call->gap_ns);
+    table_put_integer(stream, label ? UNKNOWN : call->self_ns);
+    table_put_text(stream,
+                   label || call->ended == UNKNOWN ? NULL : ended_name((enum ended)call->ended));
 }
 
 char *call_report_thread(const struct catalog *catalog, int64_t id)

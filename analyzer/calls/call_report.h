@@ -5,14 +5,18 @@
 #include "analyzer/calls/call.h"
 #include "analyzer/calls/trace_input.h"
 #include "analyzer/report/report.h"
+#include "analyzer/report/table_stream.h"
 #include "formats/text.h"
 
 /* report_open, and then its trace; if that is gone, its kept calls, and says so. */
 struct trace_input *call_report_open(struct report *report, const char *path, GError **error);
 
-/* A statement of calls.sql whose first parameters are the columns of all_calls. */
-sqlite3_stmt *call_report_row(const struct trace_input *input, const char *name, GError **error);
-void call_report_bind(sqlite3_stmt *row, const struct trace_input *input, const struct call *call);
+/* The columns of all_calls, with which a table of calls begins, and their cells. */
+#define CALL_REPORT_COLUMNS \
+    "id", "thread_id", "parent_id", "function_id", "name", "depth", "start_ns", "duration_ns", \
+        "gap_ns", "self_ns", "ended"
+void call_report_put(struct table_stream *stream, const struct trace_input *input,
+                     const struct call *call);
 
 /* "thread 4012 (worker)", and its process if there are several. Not yet printable. */
 char *call_report_thread(const struct catalog *catalog, int64_t id);

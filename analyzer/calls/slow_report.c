@@ -2,6 +2,7 @@
 #include "analyzer/calls/slow_report.h"
 
 #include "analyzer/calls/call_report.h"
+#include "analyzer/calls/calls.sql.h"
 #include "analyzer/calls/explanation.h"
 #include "analyzer/report/terminal.h"
 
@@ -96,7 +97,24 @@ static char *join_ends(GPtrArray *names, guint head, guint tail)
     return text;
 }
 
-static void bind_row(const struct entry *entry, sqlite3_stmt *row)
+static const char *const columns[] = {CALL_REPORT_COLUMNS,
+                                      "time_ns",
+                                      "overhead_ns",
+                                      "stack",
+                                      "median_id",
+                                      "median_ns",
+                                      "cause",
+                                      "cause_extra_ns",
+                                      "other_thread_id",
+                                      "other_path",
+                                      "other_ns",
+                                      "marks",
+                                      "blocked_ns",
+                                      "preempted_ns",
+                                      "holder_thread_id",
+                                      NULL};
+
+static void put_row(const struct entry *entry, struct table_stream *stream)
 {
     const struct explanation *explanation = &entry->explanation;
     const struct cause *cause = explanation_main_cause(explanation);
@@ -107,25 +125,22 @@ static void bind_row(const struct entry *entry, sqlite3_stmt *row)
     g_autofree char *stack = join_all(names_of_stack(entry));
     g_autofree char *cause_path = join_all(names_of_path(entry, NULL, cause->path));
     g_autofree char *other_path = other ? join_all(names_of_path(entry, NULL, other)) : NULL;
-    call_report_bind(row, entry->input, &entry->slow->timed.call);
-    query_bind_integer(row, ":time_ns", entry->slow->timed.net_ns);
-    query_bind_integer(row, ":overhead_ns", entry->slow->timed.overhead_ns);
-    query_bind_text(row, ":stack", stack);
-    query_bind_integer(row, ":median_id", entry->baseline->median_id);
-    query_bind_integer(row, ":median_ns", entry->baseline->median_ns);
-    query_bind_text(row, ":cause", cause_path);
-    query_bind_integer(row, ":cause_extra_ns",
-                       entry->is_compared ? cause_extra_ns(cause) : UNKNOWN);
-    query_bind_integer(row, ":other_thread_id", other ? other->thread : UNKNOWN);
-    query_bind_text(row, ":other_path", other_path);
-    query_bind_integer(row, ":other_ns", other ? other->total_ns : UNKNOWN);
+    call_report_put(stream, entry->input, &entry->slow->timed.call);
+    table_put_integer(stream, entry->slow->timed.net_ns);
+    table_put_integer(stream, entry->slow->timed.overhead_ns);
+    table_put_text(stream, stack);
+    table_put_integer(stream, entry->baseline->median_id);
+    table_put_integer(stream, entry->baseline->median_ns);
+    table_put_text(stream, cause_path);
+    table_put_integer(stream, entry->is_compared ? cause_extra_ns(cause) : UNKNOWN);
+    table_put_integer(stream, other ? other->thread : UNKNOWN);
+    table_put_text(stream, other_path);
+    table_put_integer(stream, other ? other->total_ns : UNKNOWN);
     const struct circumstances *found = &explanation->circumstances;
-    query_bind_text(row, ":marks", found->marks);
-    query_bind_integer(row, ":holder_id", explanation->holder ? explanation->holder : UNKNOWN);
-    query_bind_integer(row, ":blocked_ns",
-                       found->has_states ? found->state_ns[TRACE_STATE_BLOCKED] : UNKNOWN);
-    query_bind_integer(row, ":preempted_ns",
-                       found->has_states ? found->state_ns[TRACE_STATE_PREEMPTED] : UNKNOWN);
+    table_put_text(stream, found->marks);
+    table_put_integer(stream, found->has_states ? found->state_ns[TRACE_STATE_BLOCKED] : UNKNOWN);
+    table_put_integer(stream, found->has_states ? found->state_ns[TRACE_STATE_PREEMPTED] : UNKNOWN);
+    table_put_integer(stream, explanation->holder ? explanation->holder : UNKNOWN);
 }
 
 static void print_title(const struct entry *entry, guint rank)
@@ -295,7 +310,7 @@ static void find_baseline(struct baseline *baseline, const struct trace_input *i
                           slow->median.overhead_ns,     slow->median.call.id, NULL};
     if (!input->is_kept_calls)
         return;
-    g_autoptr(sqlite3_stmt) stored = call_report_row(input, "median", error);
+    g_autoptr(sqlite3_stmt) stored = query_named(input->database, calls_sql, "median", error);
     query_bind_integer(stored, ":function", baseline->function_id);
     bool is_stored = query_next(stored, error);
     baseline->median_id = UNKNOWN;
@@ -327,8 +342,8 @@ bool slow_report_print(const struct trace_input *input, const struct correction 
 {
     g_autoptr(GHashTable) baselines =
         g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, free_baseline);
-    g_autoptr(sqlite3_stmt) row = call_report_row(input, "slow row", error);
-    struct table_stream *stream = row && format != TABLE_TEXT ? table_begin(row, format) : NULL;
+    struct table_stream *stream =
+        !*error && format != TABLE_TEXT ? table_begin(format, columns) : NULL;
     int64_t function_id = 0;
     bool has_unresolved = false;
     for (guint i = 0; i < calls->len && !*error && !ferror(stdout); i++) {
@@ -344,9 +359,7 @@ bool slow_report_print(const struct trace_input *input, const struct correction 
             g_hash_table_insert(baselines, &baseline->function_id, baseline);
         }
         if (explain(&entry, baseline, error) && stream) {
-            bind_row(&entry, row);
-            if (query_next(row, error))
-                table_put_row(stream);
+            put_row(&entry, stream);
         } else if (!*error) {
             if (baseline->function_id != function_id) {
                 fputs(i ? "\n" : "", stdout);

@@ -12,11 +12,12 @@ struct replay {
     const struct trace_input *input;
     struct fold *fold; /* or NULL */
     struct outline *outline;
-    sqlite3_stmt *row;
     struct table_stream *stream; /* for CSV and JSON */
     bool has_calls;
-    GError **error;
 };
+
+static const char *const columns[] = {CALL_REPORT_COLUMNS, "calls", "repeats", "rounds",
+                                      "ends_round",        "value", NULL};
 
 static void print_line(void *data, const struct folded_line *line)
 {
@@ -25,15 +26,13 @@ static void print_line(void *data, const struct folded_line *line)
         outline_print(replay->outline, line);
         return;
     }
-    call_report_bind(replay->row, replay->input, &line->call);
-    query_bind_integer(replay->row, ":calls", line->calls);
-    query_bind_integer(replay->row, ":repeats", line->repeats);
-    query_bind_integer(replay->row, ":rounds", line->rounds);
-    query_bind_integer(replay->row, ":ends_round", line->cycle_place + 1 == line->cycle_length);
-    query_bind_integer(replay->row, ":value",
-                       line->call.id == CALL_ID_OF_VALUE ? line->call.parent_id : UNKNOWN);
-    if (query_next(replay->row, replay->error))
-        table_put_row(replay->stream);
+    call_report_put(replay->stream, replay->input, &line->call);
+    table_put_integer(replay->stream, line->calls);
+    table_put_integer(replay->stream, line->repeats);
+    table_put_integer(replay->stream, line->rounds);
+    table_put_integer(replay->stream, line->cycle_place + 1 == line->cycle_length);
+    table_put_integer(replay->stream,
+                      line->call.id == CALL_ID_OF_VALUE ? line->call.parent_id : UNKNOWN);
 }
 
 static bool take_call(void *data, const struct call *call)
@@ -47,18 +46,14 @@ static bool take_call(void *data, const struct call *call)
         folded_line_set(&line, call);
         print_line(replay, &line);
     }
-    return !ferror_unlocked(stdout) && !*replay->error;
+    return !ferror_unlocked(stdout);
 }
 
 static bool print_replay(const struct report *report, const struct trace_input *input,
                          struct listing_request request, bool folds, GError **error)
 {
-    g_autoptr(sqlite3_stmt) row = call_report_row(input, "replay row", error);
-    if (!row)
-        return false;
-    struct replay replay = {
-        .input = input, .outline = outline_new(input), .row = row, .error = error};
-    replay.stream = report->format == TABLE_TEXT ? NULL : table_begin(row, report->format);
+    struct replay replay = {.input = input, .outline = outline_new(input)};
+    replay.stream = report->format == TABLE_TEXT ? NULL : table_begin(report->format, columns);
     replay.fold = folds ? fold_new(print_line, &replay) : NULL;
     if (request.last && !replay.stream)
         report_note(report, "Each thread's last calls, within those that were open then.");

@@ -35,9 +35,4 @@ struct table_column {
 bool table_print(sqlite3_stmt *statement, enum table_format format,
                  const struct table_column *columns, GError **error);
 
-/* CSV or JSON for rows that no one query gives: each is the statement's present row. */
-struct table_stream *table_begin(sqlite3_stmt *statement, enum table_format format);
-void table_put_row(struct table_stream *stream);
-void table_end(struct table_stream *stream, bool is_whole);
-
 #endif
