@@ -12,19 +12,10 @@
 
 static bool is_told_of_unseen_end;
 
-/* No other enter hook is called this early in its function. */
-static bool is_from_pg(struct site site)
-{
-    enum {
-        FENTRY_BYTES = 12
-    };
-    return site.hook_return - site.function - 1 < FENTRY_BYTES;
-}
-
 /* For a frame that is known to be gone. If it is the first such, the draft is released. */
 static bool tells_of_unseen_end(struct draft *draft, const struct frame *frame)
 {
-    if (!is_from_pg(frame->site) || draft->recorder->scratch ||
+    if (!code_is_from_pg(frame->site) || draft->recorder->scratch ||
         __atomic_exchange_n(&is_told_of_unseen_end, true, __ATOMIC_RELAXED))
         return false;
     draft_release(draft);
@@ -319,7 +310,7 @@ void events_enter(uintptr_t function, uintptr_t call_return, uintptr_t hook_retu
             continue;
         }
         if (top->stack_pointer == stack_pointer && !(top->state & FRAME_LEAVING) &&
-            is_from_pg(site) && tells_of_unseen_end(&draft, top))
+            code_is_from_pg(site) && tells_of_unseen_end(&draft, top))
             continue;
         /* The line of a tail call is that of its jump. */
         struct site recorded = {function, by_tail_call ? top->tail.jump_end : call_return,

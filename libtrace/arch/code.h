@@ -4,6 +4,16 @@
 
 #include "libtrace/stack.h"
 
+enum {
+    CODE_FENTRY_BYTES = 12
+};
+
+/* No other enter hook is called this early in its function. */
+static inline bool code_is_from_pg(struct site site)
+{
+    return site.hook_return - site.function - 1 < CODE_FENTRY_BYTES;
+}
+
 /* Whether the code at `at` takes down a frame that returns to `call_return`, and then jumps.
  * If so, fills in all of `tail` but its time. */
 bool code_epilogue_jumps(uintptr_t at, uintptr_t stack_pointer, uintptr_t call_return,

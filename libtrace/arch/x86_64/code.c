@@ -10,6 +10,7 @@ enum {
     RSP = 4,
     RBP = 5,
     NO_REGISTER = -1,
+    FS_PREFIX = 0x64,
     EPILOGUE_INSTRUCTIONS = 64,
     STUB_HOPS = 3
 };
@@ -18,6 +19,7 @@ struct instruction {
     const uint8_t *end;
     unsigned rex;
     bool is_16_bit;
+    bool is_thread_local;
     unsigned opcode; /* 0x0fXX for the two-byte map, VEX forms included */
 
     /* With a ModRM byte: */
@@ -44,14 +46,16 @@ static intptr_t take_signed(struct instruction *instruction, int bytes)
 
 static bool is_prefix(uint8_t byte)
 {
-    return byte == 0x66 || byte == 0xf2 || byte == 0xf3 || byte == 0x3e || byte == 0x64;
+    return byte == 0x66 || byte == 0xf2 || byte == 0xf3 || byte == 0x3e || byte == FS_PREFIX;
 }
 
 static void take_opcode(struct instruction *instruction, const uint8_t *at)
 {
-    instruction->is_16_bit = false;
-    while (is_prefix(*at))
-        instruction->is_16_bit |= *at++ == 0x66;
+    instruction->is_16_bit = instruction->is_thread_local = false;
+    for (; is_prefix(*at); at++) {
+        instruction->is_16_bit |= *at == 0x66;
+        instruction->is_thread_local |= *at == FS_PREFIX;
+    }
     instruction->rex = (*at & 0xf0) == 0x40 ? *at++ : 0;
     unsigned opcode = *at++;
     if (opcode == 0xc5 || (opcode == 0xc4 && (*at++ & 0x1f) == 1)) {
@@ -97,7 +101,8 @@ static uintptr_t jump_operand(const struct instruction *jump, const uintptr_t *r
         return value;
     if (jump->index != NO_REGISTER)
         value += registers[jump->index] << jump->scale_bits;
-    return *(const uintptr_t *)(value + (uintptr_t)jump->displacement);
+    value += (uintptr_t)jump->displacement;
+    return jump->is_thread_local ? *(const uintptr_t __seg_fs *)value : *(const uintptr_t *)value;
 }
 
 bool code_is_jump(uintptr_t at, const uintptr_t *registers, struct tail_call *tail)
@@ -260,14 +265,12 @@ bool code_may_call_hook(uintptr_t function, struct site site)
     enum {
         PUSH_CONSTANT = 0x68,
         CALL_BYTES = 5,
-        FENTRY_BYTES = 12,
         PROLOGUE_BYTES = 160
     };
     if (*past_endbr64(function) == PUSH_CONSTANT)
         return true;
     uintptr_t hook = call_destination(site.hook_return);
-    uintptr_t last = function + (site.hook_return - site.function <= FENTRY_BYTES ? FENTRY_BYTES
-                                                                                  : PROLOGUE_BYTES);
+    uintptr_t last = function + (code_is_from_pg(site) ? CODE_FENTRY_BYTES : PROLOGUE_BYTES);
     if (last / ARCH_PAGE_BYTES != function / ARCH_PAGE_BYTES)
         return true; /* The next page may not be there to read. */
     for (uintptr_t end = function + CALL_BYTES; end <= last; end++)
