@@ -38,6 +38,10 @@ bool kernel_blank(void *mapping, size_t bytes);
 
 uint64_t kernel_soft_limit(int resource);
 
+enum {
+    KERNEL_TID_LIMIT = 1 << 22
+};
+
 #define SIGNAL_BIT(signal) (UINT64_C(1) << ((signal)-1))
 
 struct kernel_action {
@@ -72,6 +76,13 @@ long kernel_write_parts(int descriptor, struct iovec *parts, int count, uint64_t
 
 /* Reads until the buffer is full or the file ends. Returns the count, or minus an error number. */
 long kernel_read_file(const char *path, char *buffer, size_t capacity);
+
+/* Two paths to try in turn. The first is empty or gone once the main thread has ended, and the
+ * second is one that emulators do not translate. */
+#define KERNEL_OWN_PATHS(name) \
+    { \
+        "/proc/self/" name, "/proc/thread-self/" name \
+    }
 
 /* Not ARCH_VECTORS_FREE once a -pg hook has run. */
 extern enum arch_vectors kernel_vectors;

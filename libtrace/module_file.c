@@ -52,13 +52,13 @@ static bool take_path_if_mapped(const char *line, uintptr_t address)
     return true;
 }
 
-static void find_mapped_path(uintptr_t address)
+static bool find_mapped_path(const char *maps, uintptr_t address)
 {
     static struct line line;
     static char piece[1024];
-    long descriptor = KERNEL(openat, AT_FDCWD, "/proc/self/maps", O_RDONLY | O_CLOEXEC);
+    long descriptor = KERNEL(openat, AT_FDCWD, maps, O_RDONLY | O_CLOEXEC);
     if (fails(descriptor))
-        return;
+        return false;
     bool found = false;
     line.length = 0;
     for (long got; !found && !fails(got = KERNEL(read, descriptor, piece, sizeof piece)) && got;) {
@@ -72,14 +72,17 @@ static void find_mapped_path(uintptr_t address)
         }
     }
     KERNEL(close, descriptor);
+    return found;
 }
 
 /* A relative name is of no use once the program has changed directory. */
 static void find_path(const struct loaded *loaded)
 {
+    static const char *const maps[] = KERNEL_OWN_PATHS("maps");
+    uintptr_t address = loaded->start ? loaded->start : (uintptr_t)loaded->segments;
     line_set(&path, "%s", loaded->name);
-    if (path.text[0] != '/')
-        find_mapped_path(loaded->start ? loaded->start : (uintptr_t)loaded->segments);
+    if (path.text[0] != '/' && !find_mapped_path(maps[0], address))
+        find_mapped_path(maps[1], address);
 }
 
 /* ---- The file. ---- */
@@ -167,10 +170,14 @@ static struct file open_path(const char *name, const struct loaded *loaded)
 /* Also sets `path`. */
 static struct file open_file(const struct loaded *loaded)
 {
+    static const char *const executable[] = KERNEL_OWN_PATHS("exe");
     find_path(loaded);
     struct file file = open_path(path.text, loaded);
     /* The executable can be read even after it was deleted or rebuilt. */
-    return file.data || *loaded->name ? file : open_path("/proc/self/exe", loaded);
+    for (size_t i = 0; i < sizeof executable / sizeof *executable; i++)
+        if (!file.data && !*loaded->name)
+            file = open_path(executable[i], loaded);
+    return file;
 }
 
 /* ---- The blocks. ---- */

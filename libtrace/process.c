@@ -92,13 +92,16 @@ void *process_allocate(size_t bytes)
 static struct output_block describe_command(void)
 {
     static const char cut[] = "...";
+    static const char *const paths[] = KERNEL_OWN_PATHS("cmdline");
     static struct utsname system;
     static char body[sizeof system.nodename + COMMAND_BYTES];
     KERNEL(uname, &system);
     size_t host_bytes = line_length(system.nodename) + 1;
     arch_copy(body, system.nodename, host_bytes);
     char *command = body + host_bytes;
-    long got = kernel_read_file("/proc/self/cmdline", command, COMMAND_BYTES - 1);
+    long got = 0;
+    for (size_t i = 0; i < sizeof paths / sizeof *paths && got == 0; i++)
+        got = kernel_read_file(paths[i], command, COMMAND_BYTES - 1);
     if (got != -ENOENT && got != -EACCES)
         loss_of("a program's arguments", got);
     size_t bytes = got < 0 ? 0 : (size_t)got;

@@ -19,10 +19,6 @@ EXPORTED void trace_thread_add(pid_t tid);
 EXPORTED void trace_thread_remove(pid_t tid);
 EXPORTED int trace_snapshot(const char *path);
 
-enum {
-    TID_LIMIT = 1 << 22 /* Linux's */
-};
-
 enum choice {
     CHOICE_NONE,
     CHOICE_ADDED,
@@ -105,7 +101,7 @@ void steering_forget_thread(int32_t tid)
 
 static uint32_t *make_choices(void)
 {
-    size_t bytes = TID_LIMIT * sizeof *choices;
+    size_t bytes = KERNEL_TID_LIMIT * sizeof *choices;
     uint32_t *table = __atomic_load_n(&choices, __ATOMIC_ACQUIRE);
     if (table)
         return table;
@@ -130,7 +126,7 @@ static bool may_give_orders(void)
 
 static void choose(pid_t tid, enum choice choice)
 {
-    if (tid < 0 || tid >= TID_LIMIT || !may_give_orders())
+    if (tid < 0 || tid >= KERNEL_TID_LIMIT || !may_give_orders())
         return;
     uint32_t *table = make_choices();
     if (!table) {
