@@ -7,6 +7,8 @@
 
 /* May leave the segments out. */
 bool loader_locate(uintptr_t address, struct loaded *loaded);
+
+/* For an unusual library this does take the linker's lock, so the process's must not be held. */
 void loader_find_segments(struct loaded *loaded);
 
 #endif

@@ -21,14 +21,29 @@ bool loader_locate(uintptr_t address, struct loaded *loaded)
     return true;
 }
 
+static int take_if_same(struct dl_phdr_info *module, size_t bytes, void *data)
+{
+    struct loaded *loaded = data;
+    (void)bytes;
+    if (module->dlpi_name != loaded->name)
+        return 0;
+    loaded->segments = module->dlpi_phdr;
+    loaded->segment_count = module->dlpi_phnum;
+    return 1;
+}
+
 void loader_find_segments(struct loaded *loaded)
 {
     const Elf64_Ehdr *header = (const Elf64_Ehdr *)loaded->start;
     if (!header) {
         KEEPING_VECTORS(loaded->segments = (const Elf64_Phdr *)getauxval(AT_PHDR);
                         loaded->segment_count = getauxval(AT_PHNUM));
-    } else if (line_bytes_equal(header->e_ident, ELFMAG, SELFMAG)) {
-        loaded->segments = (const Elf64_Phdr *)(loaded->start + header->e_phoff);
+    } else if (line_bytes_equal(header->e_ident, ELFMAG, SELFMAG) &&
+               header->e_phoff == sizeof *header) {
+        loaded->segments = (const Elf64_Phdr *)(header + 1);
         loaded->segment_count = header->e_phnum;
+    } else {
+        /* A tool that edits libraries has moved them, and their offset tells nothing. */
+        KEEPING_VECTORS(dl_iterate_phdr(take_if_same, loaded));
     }
 }

@@ -153,10 +153,11 @@ static void describe(uintptr_t address, bool with_symbols)
     static struct module *spare;
     uint64_t values[2];
     struct loaded loaded;
-    if (modules_find(address, with_symbols, values) || !loader_locate(address, &loaded) ||
-        !lock_with_spare(&spare))
+    if (modules_find(address, with_symbols, values) || !loader_locate(address, &loaded))
         return;
     loader_find_segments(&loaded);
+    if (!lock_with_spare(&spare))
+        return;
     uint64_t fingerprint = fingerprint_of(&loaded);
     struct module *module = lookup(bucket_of(fingerprint), fingerprint);
     if (!module)

@@ -30,14 +30,38 @@ static void *find(void **found, const char *name)
 WRAPPED(clock_gettime, )
 #undef WRAPPED
 
+static struct unwinder unwinder;
+
+static bool find_unwinder(void *handle)
+{
+    void *set_ip = dlsym(handle, "_Unwind_SetIP");
+    unwinder.get_cfa = (__typeof__(unwinder.get_cfa))dlsym(handle, "_Unwind_GetCFA");
+    unwinder.get_register = (__typeof__(unwinder.get_register))dlsym(handle, "_Unwind_GetGR");
+    __atomic_store_n(&unwinder.set_ip, (__typeof__(unwinder.set_ip))set_ip, __ATOMIC_RELEASE);
+    return set_ip != NULL;
+}
+
+#define WRAPPED(name, ...) INTERNAL void export_##name(void);
+#include "libtrace/wrapped.def"
+#undef WRAPPED
+
 static bool interposed;
+
+#pragma weak _Unwind_GetCFA
 
 void real_find_all(void)
 {
-    interposed = dlsym(RTLD_DEFAULT, "sigaction") != real_sigaction();
+    /* After RTLD_DEEPBIND, RTLD_DEFAULT would not search as the program does. A sanitizer may
+     * stand before the runtime for some names, but not for all. */
+    void *program = dlopen(NULL, RTLD_LAZY);
     real_clock_gettime();
-#define WRAPPED(name, ...) real_##name();
+#define WRAPPED(name, ...) \
+    real_##name(); \
+    interposed = interposed || dlsym(program, #name) == (void *)export_##name;
 #include "libtrace/wrapped.def"
+    /* At the first exception, the search would take away the message that dlerror has to give. */
+    if (interposed && _Unwind_GetCFA && !find_unwinder(RTLD_NEXT))
+        dlerror();
 }
 
 bool real_is_interposed(void)
@@ -45,25 +69,15 @@ bool real_is_interposed(void)
     return interposed;
 }
 
-static bool find_unwinder(struct unwinder *unwinder, void *handle)
-{
-    void *set_ip = dlsym(handle, "_Unwind_SetIP");
-    unwinder->get_cfa = (__typeof__(unwinder->get_cfa))dlsym(handle, "_Unwind_GetCFA");
-    unwinder->get_register = (__typeof__(unwinder->get_register))dlsym(handle, "_Unwind_GetGR");
-    __atomic_store_n(&unwinder->set_ip, (__typeof__(unwinder->set_ip))set_ip, __ATOMIC_RELEASE);
-    return set_ip != NULL;
-}
-
 const struct unwinder *real_unwinder(void)
 {
     static const char *const libraries[] = {"libgcc_s.so.1", "libunwind.so.1", "libunwind.so.8"};
-    static struct unwinder unwinder;
-    if (__atomic_load_n(&unwinder.set_ip, __ATOMIC_ACQUIRE) || find_unwinder(&unwinder, RTLD_NEXT))
+    if (__atomic_load_n(&unwinder.set_ip, __ATOMIC_ACQUIRE) || find_unwinder(RTLD_NEXT))
         return &unwinder;
     for (size_t i = 0; i < sizeof libraries / sizeof *libraries; i++) {
         /* The handle stays open, so that the library outlives the plugin that needed it. */
         void *handle = dlopen(libraries[i], RTLD_LAZY | RTLD_NOLOAD);
-        if (handle && find_unwinder(&unwinder, handle))
+        if (handle && find_unwinder(handle))
             return &unwinder;
     }
     abort(); /* Someone is unwinding, and cannot go on without it. */

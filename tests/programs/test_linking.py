@@ -1,5 +1,6 @@
 """However a program meets the runtime, it never binds to glibc's empty hooks."""
 import collections
+import struct
 import sys
 import sysconfig
 
@@ -57,13 +58,15 @@ def test_library_that_was_not_linked_with_the_runtime(workspace):
         "on_unload": 1}
 
 
-@pytest.mark.parametrize("host_mode, library_mode", [
-    ("linked", "preload"), ("preload", "preload"), ("plain", "linked")])
-def test_libraries_loaded_in_turn_at_one_address(workspace, host_mode, library_mode):
+@pytest.mark.parametrize("host_mode, host_flag, library_mode", [
+    ("linked", "-O2", "preload"), ("preload", "-O2", "preload"), ("plain", "-O2", "linked"),
+    ("plain", "-fsanitize=address", "linked"), ("plain", "-DBINDING=RTLD_DEEPBIND", "linked")])
+def test_libraries_loaded_in_turn_at_one_address(workspace, host_mode, host_flag, library_mode):
     for name in ("alpha", "omega"):
         workspace.compile(SUBJECTS / "library.c", mode=library_mode, output=f"{name}.so",
                           flags=[*SHARED["flags"], f"-DINNER={name}"], link=SHARED["link"])
-    workspace.compile(SUBJECTS / "library_loader.c", mode=host_mode, link=["-Wl,-rpath,$ORIGIN"])
+    workspace.compile(SUBJECTS / "library_loader.c", mode=host_mode, flags=[host_flag],
+                      link=["-Wl,-rpath,$ORIGIN,--disable-new-dtags"])
     names = ["alpha.so", "omega.so", "omega.so"] * 4
     addresses = workspace.trace("./program", *names, mode=host_mode).stdout.split()
 
@@ -74,6 +77,19 @@ def test_libraries_loaded_in_turn_at_one_address(workspace, host_mode, library_m
     for name, address in zip(names, addresses):
         users[address].add(name)
     assert {"alpha.so", "omega.so"} in users.values(), "no address was reused, so nothing is shown"
+
+
+def test_library_whose_program_headers_were_moved_to_its_end(workspace):
+    library = workspace.compile(SUBJECTS / "library.c", output="libsubject.so", **SHARED)
+    workspace.compile(SUBJECTS / "library_user.c", mode="plain", link=USE_LIBRARY)
+    content = bytearray(library.read_bytes())
+    offset, size, count = struct.unpack_from("<Q14xHH", content, 32)
+    moved = 1 << 24
+    struct.pack_into("<Q", content, 32, moved)
+    library.write_bytes(content.ljust(moved, b"\0") + content[offset:offset + size * count])
+    workspace.run("./program")
+    library.unlink()
+    assert workspace.analyze().paths() == LIBRARY_TREE
 
 
 @pytest.mark.parametrize("compiler", COMPILERS)
