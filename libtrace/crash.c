@@ -199,7 +199,12 @@ WRAPPER(int, sigaction, int signal, const struct sigaction *action, struct sigac
         return old; \
     }
 
+sighandler_t bsd_signal(int number, sighandler_t handler); /* POSIX has dropped it */
+
 SIGNAL_WRAPPER(signal)
+SIGNAL_WRAPPER(bsd_signal)
 #ifdef __GLIBC__
 SIGNAL_WRAPPER(__sysv_signal)
+SIGNAL_WRAPPER(sysv_signal)
+SIGNAL_WRAPPER(ssignal)
 #endif

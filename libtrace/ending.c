@@ -119,6 +119,14 @@ WRAPPER(int, fexecve, int descriptor, char *const *arguments, char *const *envir
     return EXEC(fexecve, descriptor, arguments, environment);
 }
 
+#ifdef __GLIBC__
+WRAPPER(int, execveat, int folder, const char *path, char *const *arguments,
+        char *const *environment, int flags)
+{
+    return EXEC(execveat, folder, path, arguments, environment, flags);
+}
+#endif
+
 WRAPPER(int, execv, const char *path, char *const *arguments)
 {
     return EXEC(execv, path, arguments);

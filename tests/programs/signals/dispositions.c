@@ -15,6 +15,11 @@ enum {
     SIGNALS = sizeof numbers / sizeof *numbers
 };
 
+sighandler_t bsd_signal(int number, sighandler_t handler);
+
+static sighandler_t (*const spellings[])(int, sighandler_t) = {bsd_signal, sysv_signal,
+                                                               __sysv_signal, ssignal};
+
 TRACED void on_signal(int number)
 {
     CHECK(number > 0);
@@ -46,6 +51,10 @@ int main(void)
         CHECK(signal(numbers[i], SIG_IGN) == on_signal);
         raise(numbers[i]);
         CHECK(signal(numbers[i], SIG_DFL) == SIG_IGN);
+        for (size_t j = 0; j < sizeof spellings / sizeof *spellings; j++) {
+            CHECK(spellings[j](numbers[i], on_signal) == SIG_DFL);
+            CHECK(spellings[j](numbers[i], SIG_DFL) == on_signal);
+        }
     }
     inspect(NULL);
     return 0;
