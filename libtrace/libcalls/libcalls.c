@@ -15,6 +15,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/auxv.h>
 #include <sys/epoll.h>
 #include <sys/resource.h>
 #include <sys/select.h>
@@ -23,15 +24,15 @@
 #include <threads.h>
 #include <unistd.h>
 
-/* With musl these are macros for the plain names. */
-#undef open64
-#undef openat64
-
 void __cyg_profile_func_enter(void *function, void *call_return);
 void __cyg_profile_func_exit(void *function, void *call_return);
 
 /* None until the constructor has run, which is after the runtime's. */
 static uint32_t shown_groups;
+
+/* LeakSanitizer excuses what the dynamic linker allocates, and knows it by the return address. So
+ * calls from there go on by a jump, as those of a group that is not shown do. */
+static uintptr_t linker_start, linker_bytes;
 
 #define PROCEDURE(group, name, ...) FUNCTION(group, void, name, __VA_ARGS__)
 #define LOCKING(...) FUNCTION(LOCKS, int, __VA_ARGS__)
@@ -77,17 +78,25 @@ __attribute__((constructor)) static void construct(void)
     static struct line problem; /* The runtime has told it. */
     uint32_t groups = 0;
     find(&next_malloc);
+#ifdef __GLIBC__
+    struct dl_find_object linker;
+    if (_dl_find_object((void *)getauxval(AT_BASE), &linker) == 0) {
+        linker_start = (uintptr_t)linker.dlfo_map_start;
+        linker_bytes = (uintptr_t)linker.dlfo_map_end - linker_start;
+    }
+#endif
     if (name_lists_read(SETTINGS_LIBCALLS, getenv(SETTINGS_LIBCALLS), name_lists_libcalls, &groups,
                         &problem))
         shown_groups = groups;
 }
 
-/* glibc keeps the holder's tid in the mutex, for debuggers. */
+/* glibc keeps the holder's tid in the mutex, for debuggers. In a robust one whose holder has
+ * died, it keeps a code that is larger than any tid. */
 static void note_holder(const pthread_mutex_t *mutex)
 {
 #ifdef __GLIBC__
     int holder = __atomic_load_n(&mutex->__data.__owner, __ATOMIC_RELAXED);
-    if (holder > 0 && holder != KERNEL(gettid))
+    if (holder > 0 && holder < KERNEL_TID_LIMIT && holder != KERNEL(gettid))
         trace_value(TRACE_LOCK_HOLDER, holder);
 #else
     (void)mutex;
@@ -99,7 +108,9 @@ static void note_holder(const pthread_mutex_t *mutex)
 #undef OPENING
 
 #define NEXT(name) ((__typeof__(&wrapper_##name))find(&next_##name))
-#define IS_SHOWN(group) (shown_groups & LIBCALLS_##group)
+#define IS_FROM_LINKER() ((uintptr_t)__builtin_return_address(0) - linker_start < linker_bytes)
+#define IS_SHOWN(group) \
+    (shown_groups & LIBCALLS_##group && !(LIBCALLS_##group == LIBCALLS_ALLOC && IS_FROM_LINKER()))
 #define HOOK(hook, name) hook((void *)wrapper_##name, __builtin_return_address(0))
 
 // NOLINTBEGIN(bugprone-macro-parentheses)

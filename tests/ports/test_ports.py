@@ -106,6 +106,16 @@ def test_probes_and_library_calls(ported):
     assert database.calls()["pthread_join"] >= 1
 
 
+@pytest.mark.parametrize("port", CASES)
+def test_library_calls_offer_only_what_libc_has(ported):
+    listed = ported.run("nm", "--dynamic", "--defined-only",
+                        ported.installed / "lib/tranalyze/libtrace-libcalls.so").stdout
+    names = [line.split()[2].partition("@")[0] for line in listed.splitlines() if " T " in line]
+    assert "read" in names
+    ported.write("app.c", "int main(void) { return 0; }")
+    ported.compile("app.c", mode="plain", link=[f"-Wl,--require-defined={name}" for name in names])
+
+
 @pytest.mark.parametrize("port", ["aarch64"])
 def test_linking_keeps_branch_protection(ported):
     for name in ("libtrace-stubs.o", "libtrace.a"):
