@@ -5,8 +5,6 @@
 #include "libtrace/real.h"
 #include "libtrace/thread.h"
 
-#include <sys/mman.h>
-
 /* cmocka's struct CMUnitTest. */
 struct unit_test {
     const char *name;
@@ -49,16 +47,14 @@ static long write_group(const struct unit_test *group, const struct unit_test *t
     size_t room_bytes = name_bytes(group) + ADDRESSES_MAX_BYTES;
     for (size_t i = 0; i < count; i++)
         room_bytes += name_bytes(&tests[i]) + ADDRESSES_MAX_BYTES;
-    long result =
-        KERNEL(mmap, 0, room_bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (result < 0)
-        return result;
-    uint8_t *body = (uint8_t *)result;
+    uint8_t *body = kernel_map_private(room_bytes);
+    if (!body)
+        return -ENOMEM;
     uint8_t *end = put_test(body, group);
     for (size_t i = 0; i < count; i++)
         end = put_test(end, &tests[i]);
     struct trace_tests head = {.image = process_page.image, .ticks = process_ticks()};
-    result =
+    long result =
         output_append(&process.output, (struct output_block){TRACE_BLOCK_TESTS, sizeof head, &head,
                                                              body, (uint64_t)(end - body)});
     KERNEL(munmap, body, room_bytes);
@@ -89,9 +85,8 @@ static group_runner *find_runner(void)
     if (found)
         return (group_runner *)found;
 #endif
-    static const char advice[] =
-        "libtrace: cmocka is not in this program; link it with -Wl,-u,_assert_true\n";
-    KERNEL(write, STDERR_FILENO, advice, sizeof advice - 1);
+    kernel_block_signals();
+    LINE_SAY("cmocka is not in this program; link it with -Wl,-u,_assert_true");
     abort();
 }
 
