@@ -1,6 +1,8 @@
 /* Reads lists of names, separated by commas or blanks and in either case. */
 #include "libtrace/name_lists.h"
 
+#include "libtrace/words.h"
+
 const char *const name_lists_counters[] = {
 #define COUNTER(name, ...) name,
 #include "libtrace/counters.def"
@@ -10,15 +12,13 @@ const char *const name_lists_libcalls[] = {"locks", "io", "sleep", "alloc", NULL
 
 static bool is_separator(char byte)
 {
-    return byte == ',' || byte == ' ';
+    return byte == ',' || words_is_blank(byte);
 }
 
 static bool is_word(const char *at, const char *name)
 {
-    for (; *name; at++, name++)
-        if (*at != *name && (*at < 'A' || *at > 'Z' || *at - 'A' + 'a' != *name))
-            return false;
-    return !*at || is_separator(*at);
+    const char *rest = words_after(at, name);
+    return rest && (!*rest || is_separator(*rest));
 }
 
 bool name_lists_read(const char *variable, const char *text, const char *const *known,

@@ -1,7 +1,7 @@
 /* Reads a decimal number and its unit. */
 #include "libtrace/quantity.h"
 
-#include <stddef.h>
+#include "libtrace/words.h"
 
 #define SECOND UINT64_C(1000000000)
 #define SIZE(letter, shift) \
@@ -21,37 +21,22 @@ static const struct unit time_units[] = {
     {"ns", 1},     {"us", 1000},       {"\u00b5s", 1000},    {"\u03bcs", 1000},    {"ms", 1000000},
     {"s", SECOND}, {"m", 60 * SECOND}, {"min", 60 * SECOND}, {"h", 3600 * SECOND}, {"", 0}};
 
-static const char *skip_blanks(const char *at)
-{
-    while (*at == ' ' || (*at >= '\t' && *at <= '\r'))
-        at++;
-    return at;
-}
-
 static const char *skip_digits(const char *at)
 {
-    while (*at >= '0' && *at <= '9')
+    while (words_is_digit(*at))
         at++;
     return at;
-}
-
-static bool is_named(const char *text, const char *name)
-{
-    for (; *name; text++, name++)
-        if (*text != *name && !(*name >= 'a' && *name <= 'z' && *text == *name - 'a' + 'A'))
-            return false;
-    return !*skip_blanks(text);
 }
 
 static bool parse(const char *text, const struct unit *unit, uint64_t *value)
 {
-    const char *start = skip_blanks(text);
+    const char *start = words_skip_blanks(text);
     const char *point = skip_digits(start);
     const char *end = *point == '.' ? skip_digits(point + 1) : point;
-    const char *name = skip_blanks(end);
+    const char *name = words_skip_blanks(end);
     if (point == start && end <= point + 1)
         return false;
-    while (unit->weight && !is_named(name, unit->name))
+    while (unit->weight && !words_equal(name, unit->name))
         unit++;
     uint64_t weight = unit->weight ? unit->weight : SECOND;
     uint64_t fraction = 0;

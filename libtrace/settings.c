@@ -6,11 +6,12 @@
 #include "libtrace/name_lists.h"
 #include "libtrace/quantity.h"
 #include "libtrace/thread_list.h"
+#include "libtrace/words.h"
 
 #include <fcntl.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <sys/utsname.h>
-#include <unistd.h>
 
 #define DEFAULT_MAX_BYTES (UINT64_C(16) << 30)
 #define MOST_RING_BYTES (UINT64_C(1) << 40)
@@ -104,8 +105,8 @@ static bool read_choice(char *const *environment, const char *name, const char *
                         bool *chosen, struct line *problem)
 {
     const char *value = variable(environment, name);
-    *chosen = value && line_equal(value, on);
-    if (!value || *chosen || line_equal(value, off))
+    *chosen = value && words_equal(value, on);
+    if (!value || *chosen || words_equal(value, off))
         return true;
     line_set(problem, "%s=%s: must be %s or %s", name, value, off, on);
     return false;
@@ -188,13 +189,21 @@ static bool is_filter(const struct trace_filter *filter, uint64_t bytes)
     return true;
 }
 
+/* 0 for what is not a regular file. */
+static long size_of(long descriptor)
+{
+    static struct stat status;
+    long error = KERNEL(fstat, descriptor, &status);
+    return error || !S_ISREG(status.st_mode) ? error : status.st_size;
+}
+
 bool settings_load_filter(struct settings *settings, struct line *problem)
 {
     const char *path = settings->filter_path;
     if (settings->filter || !path)
         return true;
     long descriptor = KERNEL(openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    long bytes = descriptor < 0 ? descriptor : KERNEL(lseek, descriptor, 0, SEEK_END);
+    long bytes = descriptor < 0 ? descriptor : size_of(descriptor);
     long mapped =
         bytes <= 0 ? bytes : KERNEL(mmap, NULL, bytes, PROT_READ, MAP_PRIVATE, descriptor, 0);
     if (descriptor >= 0)

@@ -1,15 +1,7 @@
 /* Parses and matches a list of threads. */
 #include "libtrace/thread_list.h"
 
-static bool is_blank(char byte)
-{
-    return byte == ' ' || (byte >= '\t' && byte <= '\r');
-}
-
-static bool is_digit(char byte)
-{
-    return byte >= '0' && byte <= '9';
-}
+#include "libtrace/words.h"
 
 static bool continues_character(char byte)
 {
@@ -18,7 +10,7 @@ static bool continues_character(char byte)
 
 static const char *skip_blanks(const char *at, const char *end)
 {
-    while (at < end && is_blank(*at))
+    while (at < end && words_is_blank(*at))
         at++;
     return at;
 }
@@ -26,8 +18,8 @@ static const char *skip_blanks(const char *at, const char *end)
 /* Returns where it ends. Leaves *tid negative if there is none, or it is too large. */
 static const char *read_tid(const char *at, const char *end, int64_t *tid)
 {
-    *tid = at < end && is_digit(*at) ? 0 : -1;
-    for (; at < end && is_digit(*at); at++)
+    *tid = at < end && words_is_digit(*at) ? 0 : -1;
+    for (; at < end && words_is_digit(*at); at++)
         *tid = *tid < 0 || *tid >= INT64_MAX / 10 ? -1 : *tid * 10 + (*at - '0');
     return skip_blanks(at, end);
 }
@@ -38,7 +30,7 @@ static const char *parse(struct thread_item *item)
     if (item->bytes == 0)
         return "an item is missing";
     for (const char *at = item->text; at < end; at++)
-        if (!is_digit(*at) && !is_blank(*at) && *at != '-')
+        if (!words_is_digit(*at) && !words_is_blank(*at) && *at != '-')
             return NULL;
     if (*item->text == '-' || end[-1] == '-')
         return "a range needs both of its ends";
@@ -56,15 +48,14 @@ bool thread_item_next(const char *list, struct thread_item *item)
     const char *start = item->text ? item->next : list;
     if (!start)
         return false;
-    item->column = 1;
-    for (const char *at = list; at < start; at++)
-        item->column += !continues_character(*at);
+    item->column = item->text ? item->next_column : 1;
+    item->next_column = item->column + 1;
     const char *end = start;
-    while (*end && *end != ',')
-        end++;
+    for (; *end && *end != ','; end++)
+        item->next_column += !continues_character(*end);
     item->next = *end ? end + 1 : NULL;
     item->text = skip_blanks(start, end);
-    while (end > item->text && is_blank(end[-1]))
+    while (end > item->text && words_is_blank(end[-1]))
         end--;
     item->bytes = (size_t)(end - item->text);
     item->first_tid = 0;

@@ -16,6 +16,7 @@ struct thread_item {
     int64_t first_tid, last_tid; /* an empty range for a glob */
     const char *mistake;         /* or NULL */
     const char *next;            /* NULL after the last item */
+    size_t next_column;
 };
 
 /* Reads the next item of `list`, or the first if `item` is zeroed. False after the last. */

@@ -65,6 +65,17 @@ def test_output_can_be_named_or_disabled(workspace, steps):
     assert steps_in(workspace, f"run é.{printed.strip().removeprefix('pid=')}.bin") == 2
 
 
+@pytest.mark.parametrize("name, value", [
+    ("CLOCK", " Monotonic\r"), ("PAUSED", "0 "), ("COUNTERS", "page-faults\ttask-clock\n")])
+def test_case_and_blanks_in_a_setting(workspace, steps, name, value):
+    assert workspace.run(steps, "3", env={f"LIBTRACE_{name}": value}).stderr == ""
+    assert workspace.analyze().calls()["step"] == 3
+
+
+def test_folder_as_filter(workspace, steps):
+    assert "not a sound filter" in workspace.run(steps, "3", env={"LIBTRACE_FILTER": "."}).stderr
+
+
 def test_shell_script_under_record_is_one_trace(workspace):
     for mode in ("preload", "linked", "static"):
         workspace.compile(SUBJECTS / "steps.c", mode=mode, output=mode)
