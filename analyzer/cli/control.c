@@ -1,6 +1,7 @@
 /* tranalyze control: steers a running program through its trace file. */
 #include "libtrace/control.h"
 #include "analyzer/cli/command.h"
+#include "analyzer/control/record_controls.h"
 #include "analyzer/report/report.h"
 #include "analyzer/report/terminal.h"
 #include "formats/binary/blocks.h"
@@ -80,6 +81,8 @@ static int run(const struct command *command, int argc, char **argv, GError **er
         return error_usage(error, "%s takes one trace, and only snapshot takes -o", order);
     if (has_list && !settings_check_threads(order, argv[2], &problem))
         return error_usage(error, "%s", problem.text);
+    if (has_list)
+        record_controls_warn_of_long_names(argv[2]);
 
     struct block_file file = {.path = argc > words ? argv[words] : REPORT_DEFAULT_TRACE};
     file.descriptor = open(file.path, (is_snapshot ? O_RDONLY : O_RDWR) | O_CLOEXEC | O_NONBLOCK);

@@ -2,6 +2,8 @@
 #include "analyzer/control/record_controls.h"
 
 #include "analyzer/control/binaries.h"
+#include "analyzer/report/terminal.h"
+#include "libtrace/thread_list.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -90,6 +92,22 @@ static bool find_filter(struct record_controls *controls, const char *program,
     return true;
 }
 
+void record_controls_warn_of_long_names(const char *list)
+{
+    enum {
+        NAME_BYTES = 15
+    };
+    for (struct thread_item item = {0}; thread_item_next(list, &item);) {
+        size_t least_bytes = 0;
+        for (size_t i = 0; i < item.bytes; i++)
+            least_bytes += item.text[i] != '*';
+        if (least_bytes > NAME_BYTES && item.first_tid > item.last_tid)
+            terminal_warn(
+                "'%.*s' can match no thread: Linux keeps only the first %d bytes of a name",
+                (int)item.bytes, item.text, NAME_BYTES);
+    }
+}
+
 bool record_controls_apply(struct record_controls *controls, const char *program,
                            struct settings *settings, GError **error)
 {
@@ -97,8 +115,12 @@ bool record_controls_apply(struct record_controls *controls, const char *program
     controls->is_sampled = g_ascii_strcasecmp(clock, "sampled") == 0;
     if (!controls->is_sampled && g_ascii_strcasecmp(clock, "precise") != 0)
         return error_usage(error, "--clock '%s': choose precise or sampled", clock);
-    return read_settings(controls, settings, error) &&
-           (settings->disabled || find_filter(controls, program, settings, error));
+    if (!read_settings(controls, settings, error))
+        return false;
+    if (settings->disabled)
+        return true;
+    record_controls_warn_of_long_names(settings->threads);
+    return find_filter(controls, program, settings, error);
 }
 
 void record_controls_clear(struct record_controls *controls)

@@ -21,6 +21,9 @@ void record_controls_add(struct record_controls *controls, GOptionContext *optio
 bool record_controls_apply(struct record_controls *controls, const char *program,
                            struct settings *settings, GError **error);
 
+/* Of a list of threads to record, which may be NULL. */
+void record_controls_warn_of_long_names(const char *list);
+
 void record_controls_clear(struct record_controls *controls);
 typedef struct record_controls RecordControls;
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RecordControls, record_controls_clear)

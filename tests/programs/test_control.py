@@ -117,6 +117,12 @@ def test_threads_by_name_and_by_the_program(workspace, program, options):
             ("other", "named;last"), ("pool-1", "named;during"), ("pool-1", "named;last")]
 
 
+def test_a_name_that_linux_would_cut_is_pointed_out(workspace, program):
+    names = "*fifteen-letters*,sixteen-letters!,10000000-20000000,*"
+    [line] = workspace.tranalyze("record", "--threads", names, program, "tree").stderr.splitlines()
+    assert "'sixteen-letters!' can match no thread" in line
+
+
 @pytest.mark.parametrize("option, value, said", [
     ("--threads", "120-", "character 1, a range needs"), ("--threads", "7,5-3", "character 3"),
     ("--threads", "1,,2", "character 3, an item"), ("--threads", "1," * 500 + "1", "longer"),
