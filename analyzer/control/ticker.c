@@ -58,9 +58,14 @@ static void *tick(void *data)
     prctl(PR_SET_TIMERSLACK, 1);
     bequeath(&control->gate.ticker);
     control->sampled_ticks = ticks_now(output->first.clock);
+    int64_t last_us = g_get_monotonic_time();
+    /* Left to seed itself, GLib opens a file, which the program could inherit. */
+    g_autoptr(GRand) jitter = g_rand_new_with_seed((guint32)last_us);
     __atomic_store_n(&control->gate.ticker, (uint32_t)gettid(), __ATOMIC_SEQ_CST);
-    for (int64_t last_us = g_get_monotonic_time(); !g_atomic_int_get(&is_stopping);) {
-        struct timespec wait = {0, TICK_NS + g_random_int_range(-JITTER_NS, JITTER_NS)};
+    /* The last tick follows the order to stop, so that no delay before that goes uncounted. */
+    for (bool is_last = false; !is_last;) {
+        is_last = g_atomic_int_get(&is_stopping);
+        struct timespec wait = {0, TICK_NS + g_rand_int_range(jitter, -JITTER_NS, JITTER_NS)};
         nanosleep(&wait, NULL);
         if (!header_is_intact(output))
             return NULL;

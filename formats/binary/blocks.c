@@ -1,9 +1,9 @@
 /* Reads a trace's header and blocks, and finds the next block after damage. */
 #include "formats/binary/blocks.h"
 
-#include <errno.h>
+#include "formats/binary/writers.h"
+
 #include <string.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #include <xxhash.h>
@@ -37,20 +37,11 @@ static bool fits_this_version(const struct trace_header *header)
     return XXH3_64bits(fixed, sizeof fixed) == header->checksum;
 }
 
-/* Every writer holds a shared lock. */
-static bool has_writers(int descriptor)
-{
-    if (flock(descriptor, LOCK_EX | LOCK_NB) != 0)
-        return errno == EWOULDBLOCK;
-    flock(descriptor, LOCK_UN);
-    return false;
-}
-
 bool block_file_look(struct block_file *file, GError **error)
 {
     struct trace_header *header = &file->header;
     struct stat status;
-    file->is_growing = file->is_growing || has_writers(file->descriptor);
+    file->is_growing = file->is_growing || writers_are_present(file->descriptor);
     memset(header, 0, sizeof *header);
     if (pread(file->descriptor, header, sizeof *header, 0) < 0 ||
         fstat(file->descriptor, &status) != 0)
