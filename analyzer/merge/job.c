@@ -6,11 +6,13 @@
 #include "analyzer/store/meta.h"
 #include "analyzer/store/progress.h"
 
+#include <pthread.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 
 enum {
     MOST_WORKERS = 4, /* each has an analysis's memory and descriptors */
+    LEAST_STACK_BYTES = 8 << 20,
 };
 
 struct job {
@@ -77,8 +79,22 @@ static char *uri_to_read(const char *database_path)
     return g_strconcat("file:", escaped, "?mode=ro&vfs=unix", NULL);
 }
 
+/* Under "ulimit -s unlimited" a thread gets 2 MB, which is too little for the demangler. */
+static void enlarge_stacks(void)
+{
+    pthread_attr_t attributes;
+    size_t stack_bytes = 0;
+    if (pthread_getattr_default_np(&attributes) != 0)
+        return;
+    pthread_attr_getstacksize(&attributes, &stack_bytes);
+    pthread_attr_setstacksize(&attributes, MAX(stack_bytes, LEAST_STACK_BYTES));
+    pthread_setattr_default_np(&attributes);
+    pthread_attr_destroy(&attributes);
+}
+
 static bool analyze_traces(struct job *job, GError **error)
 {
+    enlarge_stacks();
     int worker_count = (int)MIN(g_get_num_processors(), MOST_WORKERS);
     for (int i = 0; i < worker_count; i++) {
         if (!draft_begin(&job->scratches[i], job->output, S_IRUSR | S_IWUSR))

@@ -88,8 +88,11 @@ def test_recordings_are_aligned_and_read_again(workspace, rank):
         workspace, "sql", CALLS.format("kept_calls"), "job.db")
     assert {row["id"] for row in report(workspace, "replay", "--no-fold", "job.db")} == {
         id for (id,) in merged.rows("SELECT id FROM kept_calls")}
-    assert report(workspace, "slow", "step", "job.db")[0]["start_ns"] == merged.value(
-        "SELECT max_at_ns FROM function_stats WHERE name = 'step'")
+    [(max_ns, max_at_ns)] = merged.rows(
+        "SELECT max_ns, max_at_ns FROM function_stats WHERE name = 'step'")
+    longest = merged.rows("SELECT start_ns FROM kept_calls WHERE duration_ns - gap_ns = ?", max_ns)
+    slowest = report(workspace, "slow", "step", "--raw", "job.db")[0]
+    assert (slowest["start_ns"],) in longest and (max_at_ns,) in longest
     window = ["--from", f"{lives[2][0]}ns"]
     assert {row["name"]: row["calls"] for row in report(workspace, "top", "job.db", *window)} \
         == merge(workspace, *files, *window, output="late.db").calls() \
@@ -294,6 +297,14 @@ def test_workers_that_meet_at_their_first_number_read_it(workspace):
                               env={"LD_PRELOAD": "./busy.so"})
     assert "contended" in run.stderr
     assert workspace.database("job.db").rows("SELECT rank FROM processes") == [(0,), (1,)]
+
+
+def test_a_worker_has_stack_enough_for_the_deepest_name(workspace):
+    """A thread's usual stack is 2 MB under this limit, as it is under none."""
+    for number in 1, 2:
+        workspace.write(f"{number}.txt", f"{number} 1 enter _Z1f{'P' * 16000}i\n")
+    merged = merge(workspace, "1.txt", "2.txt", limits={resource.RLIMIT_STACK: 2 << 20})
+    assert list(merged.calls().values()) == [2]
 
 
 def test_an_even_job_has_no_lagging_rank(workspace):
