@@ -82,9 +82,14 @@ def test_constraints_on_a_text_trace(workspace, connect, seed):
     check_random_queries(connect(workspace.analyze(*NO_CAPS, trace="random.txt").path), 300)
 
 
-@pytest.mark.parametrize("narrowing", [[], ["--skip=middle", "--from=1ms"]], ids=["", "narrowed"])
-def test_constraints_that_seek(workspace, connect, narrowing):
-    busy_program.trace(workspace, rounds=6000)
+@pytest.mark.parametrize("is_narrowed", [False, True], ids=["", "narrowed"])
+def test_constraints_that_seek(workspace, connect, is_narrowed):
+    calls = busy_program.trace(workspace, rounds=6000)
+    narrowing = []
+    if is_narrowed:
+        from_ns = workspace.analyze(*NO_CAPS).value(
+            "SELECT start_ns FROM kept_calls ORDER BY 1 LIMIT 1 OFFSET ?", calls // 4)
+        narrowing = ["--skip=middle", f"--from={from_ns}ns"]
     check_random_queries(connect(workspace.analyze(*NO_CAPS, *narrowing).path), 150)
 
 

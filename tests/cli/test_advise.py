@@ -12,7 +12,7 @@ void get(void) { sink++; }
 void put(void) { sink++; }
 void put_rarely(void) { sink++; }
 void put_never(void) { sink++; }
-void widget_draw(void) { for (long i = 0; i < 30000000; i++) sink++; }
+void widget_draw(void) { sink++; }
 int main(void) {
     for (int i = 0; i < 500000; i++) { get(); put(); }
     put_rarely();
@@ -36,7 +36,7 @@ struct Point { long x() const { return sink; } };
 template <class T> T twice(T value) { return value + value; }
 }
 namespace { void hidden() { sink++; } }
-void crunch() { for (long i = 0; i < 10000000; i++) sink++; }
+void crunch() { sink++; }
 int main() {
     std::vector<int> numbers(1);
     auto step = [](int by) { sink += by; };
@@ -63,6 +63,17 @@ def many(name, count=10000):
 
 def calls_of(database):
     return dict(database.rows("SELECT name, sum(calls) FROM function_stats GROUP BY name"))
+
+
+def set_times(workspace, heavy, file="trace.bin"):
+    """Measured ones move with the machine's load. `heavy` takes 50 ms a call, and others 2 ns."""
+    own_ns = (f"calls * iif(function_id IN (SELECT id FROM functions WHERE name = '{heavy}'),"
+              " 50000000, 2)")
+    workspace.tranalyze("sql", "UPDATE threads SET cpu_ns = NULL;"
+                        "UPDATE meta SET value = 10 WHERE key GLOB 'hook_*side_ns';"
+                        + "".join(f"UPDATE {table} SET self_ns = {own_ns}, total_ns = {own_ns},"
+                                  " overhead_ns = 0, total_overhead_ns = 0;"
+                                  for table in ("function_stats", "call_tree")), file)
 
 
 def test_lists_tiny_hot_functions_and_predicts(workspace):
@@ -122,6 +133,7 @@ def test_narrowing_chooses_and_remarks_stay_out_of_the_file(workspace):
 def test_flags_name_what_else_goes_and_spare_what_matters(workspace):
     workspace.write("app.c", C_PROGRAM)
     workspace.trace(workspace.compile("app.c"))
+    set_times(workspace, "widget_draw")
     advice = workspace.tranalyze("advise", "--flags")
     assert advice.stdout == "-finstrument-functions-exclude-function-list=put\n"
     assert "'put' also removes put_rarely; and put_never (did not run)" in advice.stderr
@@ -138,6 +150,7 @@ def test_flags_for_a_merged_job_know_what_never_ran(workspace):
     for rank in "01":
         workspace.trace(program, env={"PMI_RANK": rank})
     workspace.tranalyze("trace.0.bin", "trace.1.bin", "-o", "job.db")
+    set_times(workspace, "widget_draw", "job.db")
     advice = workspace.tranalyze("advise", "--flags", "job.db")
     assert "'put' also removes put_rarely; and put_never (did not run)" in advice.stderr
 
@@ -148,6 +161,7 @@ def test_flags_work_for_cxx_through_a_shell(workspace, level):
     build = f"g++ -g {level} -finstrument-functions app.cc -o app"
     workspace.run("sh", "-c", build)
     workspace.trace("./app", mode="preload")
+    set_times(workspace, "crunch")
     flags = workspace.tranalyze("advise", "--flags").stdout.strip()
     assert "-exclude-file-list=/usr/include/c++" in flags
     # As make would: the flags are part of the command's text.

@@ -6,6 +6,7 @@ import resource
 import signal
 import sqlite3
 import time
+from pathlib import Path
 
 import pytest
 from sample_traces import COMPILER, report, trace
@@ -140,12 +141,19 @@ def test_survives_a_failed_run(workspace, text, limits):
     assert files(workspace) == ["trace.bin", "trace.db"]
 
 
+def is_writing(child):
+    """It defers signals from when it begins the database."""
+    status = Path(f"/proc/{child.pid}/status").read_text()
+    return int(re.search(r"SigBlk:\s*(\w+)", status)[1], 16) >> signal.SIGTERM - 1 & 1
+
+
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
 def test_survives_an_interruption(workspace, number):
     analyze(workspace, OTHER)
     workspace.write("trace.bin", MANY_CALLS)
     with workspace.started("tranalyze", "trace.bin", *UNCAPPED) as child:
-        time.sleep(0.02)
+        while child.poll() is None and not is_writing(child):
+            time.sleep(0.001)
         child.send_signal(number)
         child.communicate()
     with connect(workspace) as connection:

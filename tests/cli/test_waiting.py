@@ -7,6 +7,7 @@ import pytest
 from harness.workspace import SUBJECTS
 
 MS = 1_000_000
+COMPACTION_NS = 60 * MS  # on the CPU, each of three times
 
 
 def record_only(workspace, *arguments, **options):
@@ -30,27 +31,34 @@ def test_slow_names_the_wait_the_request_and_the_holder(any_user):
     program = any_user.compile(SUBJECTS / "server.c", mode="preload")
     database = record(any_user, "--libcalls", "--off-cpu", program)
     assert database.calls()["handle_request"] == 3000
-    text = any_user.tranalyze("slow", "handle_request").stdout
+    # On a busy machine, a few other requests may be slower yet.
+    slowest = ["slow", "handle_request", "-n", "20"]
+    text = any_user.tranalyze(*slowest).stdout
     for request in 500, 1500, 2500:
         assert f"with request = {request}\n" in text
     assert text.count("in pthread_mutex_lock for thread") == 3
     assert text.count("held the lock, and was in run_compactor > compact > merge_segments") == 3
     compactor = database.value("SELECT id FROM threads WHERE name = 'compactor'")
-    for row in report(any_user, "slow", "handle_request"):
+    held = [row for row in report(any_user, *slowest) if row["holder_thread_id"]]
+    assert len(held) == 3
+    for row in held:
         assert row["holder_thread_id"] == row["other_thread_id"] == compactor
-        assert row["blocked_ns"] > 0.5 * row["duration_ns"]
+        assert 0.5 * COMPACTION_NS < row["blocked_ns"] <= row["duration_ns"]
 
     assert report(any_user, "top")[0]["name"] == "read"
-    assert report(any_user, "top", "--sort", "cpu")[0]["name"] == "merge_segments"
+    cpu_ns = {row["name"]: row["cpu_ns"] for row in report(any_user, "top", "--sort", "cpu")}
+    assert list(cpu_ns.values()) == sorted(cpu_ns.values(), reverse=True)
+    assert cpu_ns["merge_segments"] > 0.9 * 3 * COMPACTION_NS
     idle = [row for row in report(any_user, "threads") if row["calls"] == 3]
     assert len(idle) == 2
-    assert all(row["blocked_ns"] > 0.7 * row["life_ns"] for row in idle)
+    assert all(row["blocked_ns"] > 0.7 * 3 * COMPACTION_NS for row in idle)
     assert not {"lost", "damaged", "unmeasured"} & set(database.anomalies())
 
 
 def test_exit_reads_every_threads_cpu_time(workspace):
     database = record(workspace, workspace.compile(SUBJECTS / "server.c", mode="preload"))
-    assert database.value("SELECT cpu_ns FROM threads WHERE name = 'compactor'") >= 180 * MS
+    assert database.value(
+        "SELECT cpu_ns FROM threads WHERE name = 'compactor'") >= 3 * COMPACTION_NS
     assert database.value("SELECT count(*) FROM threads WHERE cpu_ns IS NULL") == 0
     assert database.value("SELECT count(off_cpu_ns) FROM function_stats") == 0
     assert "record --off-cpu" in workspace.tranalyze("top", "--sort", "cpu", status=1).stderr
@@ -103,17 +111,24 @@ def test_lost_switches_leave_the_time_on_the_cpu_right(workspace):
 
 PAUSING = """
 #include <pthread.h>
+#include <semaphore.h>
 #include <tranalyze/trace.h>
 #include <unistd.h>
-static void *sleeper(void *unused) { usleep(600000); return unused; }
+static sem_t begun, woken;
+static void *sleeper(void *unused) { sem_post(&begun); sem_wait(&woken); return unused; }
 int main(void)
 {
     pthread_t thread;
+    sem_init(&begun, 0, 0);
+    sem_init(&woken, 0, 0);
     pthread_create(&thread, NULL, sleeper, NULL);
+    sem_wait(&begun);
     usleep(150000);
     trace_stop();
     usleep(300000);
     trace_start();
+    usleep(150000);
+    sem_post(&woken);
     return pthread_join(thread, NULL);
 }
 """

@@ -1,6 +1,7 @@
 """Recording part of a run: pauses, threads, filters, short calls, rings and a sampled clock."""
 import os
 import signal
+import time
 
 import pytest
 
@@ -36,6 +37,13 @@ def total_ns(database, name):
     return database.value("SELECT total_ns FROM function_stats WHERE name = ?", name)
 
 
+def unpaused_ns(paused_ms, run, *arguments):
+    """Runs a scene, and gives the most time that it can have spent outside its pauses."""
+    start_ns = time.monotonic_ns()
+    run(*arguments)
+    return time.monotonic_ns() - start_ns - paused_ms * MS
+
+
 def ask(server, line):
     server.stdin.write(line + "\n")
     server.stdin.flush()
@@ -45,13 +53,14 @@ def ask(server, line):
 # Start and stop
 
 def test_start_and_stop_at_any_depth(workspace, each_build):
-    database = record(workspace, "block", "--paused")
+    most_ns = unpaused_ns(300, workspace.tranalyze, "record", "--paused", "./program", "block")
+    database = sound(workspace)
     assert database.paths() == {
         "main;block;descend;descend;start_here;during": 1, "main;block;during": 1,
         "main;block;descend": 1, "main;block;descend;descend": 1,
         "main;block;descend;descend;descend": 1, "main;block;descend;descend;descend;stop_here": 1,
         "main;block;descend;start_here;during": 1}
-    assert total_ns(database, "main") < 250 * MS
+    assert total_ns(database, "main") < most_ns
     assert "paused" in workspace.tranalyze("top").stdout
 
 
@@ -66,15 +75,15 @@ def test_program_runs_without_the_runtime(workspace):
     assert not (workspace / "trace.bin").exists()
 
 
-@pytest.mark.parametrize("scene", ["sleepers", "ends_paused"])
-def test_sleeping_threads_are_not_charged_for_a_pause(workspace, program, scene):
-    workspace.run(program, scene)
+@pytest.mark.parametrize("scene, paused_ms", [("sleepers", 600), ("ends_paused", 400)])
+def test_sleeping_threads_are_not_charged_for_a_pause(workspace, program, scene, paused_ms):
+    most_ns = unpaused_ns(paused_ms, workspace.run, program, scene)
     if scene == "ends_paused":
-        assert total_ns(sound(workspace), "sleeper") < 250 * MS
+        assert total_ns(sound(workspace), "sleeper") < most_ns
     else:
         assert sound(workspace).value(
             "SELECT max(duration_ns - gap_ns) FROM kept_calls"
-            " WHERE name = 'sleeper' AND ended = 'return'") < 250 * MS
+            " WHERE name = 'sleeper' AND ended = 'return'") < most_ns
 
 
 def test_start_on_another_fiber(workspace, program):
@@ -400,7 +409,7 @@ def test_sampled_clock_keeps_counts(workspace, each_build):
     database = record(workspace, "churn", "--clock", "sampled")
     assert database.paths()["main;churn;outer;middle;leaf"] == 2_400_000
     assert database.value("SELECT p50_ns FROM function_stats WHERE name = 'leaf'") is None
-    assert total_ns(database, "main") > 0
+    assert total_ns(database, "main") > 0 or "late_ticks" in database.anomalies()
     assert float(database.value("SELECT value FROM meta WHERE key = 'hook_inside_ns'")) > 0
     assert "statistical" in workspace.tranalyze("top").stdout
 

@@ -7,6 +7,8 @@
  */
 #include "tests/programs/program.h"
 
+#include <poll.h>
+
 LEAF(request)
 
 TRACED void serve(void)
@@ -18,10 +20,9 @@ TRACED void serve(void)
 int main(void)
 {
     /* The test waits for the end of standard output, which the daemon keeps open. */
-    pid_t group = getpgrp();
-    CHECK(daemon(0, 1) == 0);
-    for (int i = 0; i < 500 && kill(group, 0) == 0; i++)
-        usleep(200);
+    struct pollfd leader = {(int)syscall(SYS_pidfd_open, getpgrp(), 0), .events = POLLIN};
+    CHECK(leader.fd >= 0 && daemon(0, 1) == 0);
+    CHECK(poll(&leader, 1, -1) == 1);
     serve();
     return 0;
 }

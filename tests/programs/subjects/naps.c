@@ -20,6 +20,7 @@ enum {
 };
 
 static volatile int steps;
+static _Atomic int is_idle;
 
 static KEPT void step(void)
 {
@@ -40,6 +41,7 @@ static void on_timer(int number)
 
 static void *idle(void *unused)
 {
+    is_idle = 1;
     pause();
     return unused;
 }
@@ -73,6 +75,8 @@ int main(int count, char **arguments)
     pthread_t thread;
     if (child && waitpid(child, NULL, 0) == child && count > 1 &&
         pthread_create(&thread, NULL, idle, NULL) == 0) {
+        while (!is_idle)
+            usleep(1000);
         usleep(100000);
         step();
         (void)raise(SIGKILL);

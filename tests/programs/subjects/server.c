@@ -2,6 +2,7 @@
  * compaction thread; two more workers only ever sit in read. */
 #include <arpa/inet.h>
 #include <pthread.h>
+#include <sched.h>
 #include <semaphore.h>
 #include <stdlib.h>
 #include <time.h>
@@ -23,6 +24,7 @@ static pthread_mutex_t store = PTHREAD_MUTEX_INITIALIZER;
 static sem_t compaction_due, compaction_begun;
 static int listener;
 static long stored;
+static _Atomic int connected, storing;
 
 static UNTRACED void require(int condition)
 {
@@ -39,6 +41,9 @@ static UNTRACED long cpu_ns(void)
 
 static KEPT void merge_segments(void)
 {
+    /* The request that is to find the store locked must not come too late. */
+    while (!storing)
+        continue;
     for (long start = cpu_ns(); cpu_ns() - start < COMPACT_CPU_NS;)
         continue;
 }
@@ -61,7 +66,9 @@ static void *run_compactor(void *unused)
 
 static KEPT void store_put(int request)
 {
+    storing = 1;
     pthread_mutex_lock(&store);
+    storing = 0;
     stored += request;
     pthread_mutex_unlock(&store);
 }
@@ -76,6 +83,7 @@ static void *run_worker(void *unused)
 {
     pthread_setname_np(pthread_self(), "worker");
     int connection = accept(listener, NULL, NULL);
+    connected++;
     for (int request; read(connection, &request, sizeof request) == sizeof request;) {
         handle_request(request);
         require(write(connection, &request, sizeof request) == sizeof request);
@@ -114,6 +122,8 @@ int main(void)
         connection = socket(AF_INET, SOCK_STREAM, 0);
         require(connect(connection, (struct sockaddr *)&address, size) == 0);
     }
+    while (connected < WORKERS)
+        sched_yield();
     for (int request = 0; request < REQUESTS; request++)
         ask(connection, request);
     return 0;
