@@ -99,6 +99,7 @@ static long hold_live_buffers(struct work *work)
         work->live.previous_live = 0;
         while (tries < LIVE_TRIES && !read_live(work, offset))
             tries++;
+        /* It was reused, so all that it held when the snapshot began is in chunks by now. */
         if (tries == LIVE_TRIES)
             work->live.chunk.number = work->live.used_bytes = 0;
         struct held held = {offset, sizeof work->live + work->live.used_bytes};

@@ -86,6 +86,15 @@ def test_names_and_lines_of_a_loaded_library(ported):
     assert database.rows("SELECT exit_code FROM processes") == [(0,)]
 
 
+@pytest.mark.parametrize("port", ["aarch64"])
+def test_deeply_bound_library_that_is_not_linked(ported):
+    ported.compile(SUBJECTS / "library.c", mode="preload", flags=["-O2", "-fPIC"],
+                   link=["-shared"], output="subject.so")
+    ported.compile(SUBJECTS / "library_loader.c", flags=["-O2", "-DBINDING=RTLD_DEEPBIND"])
+    ported.trace("./program", "./subject.so")
+    assert ported.analyze().paths()["main;library_entry;inner"] == 1
+
+
 @pytest.mark.parametrize("port", CASES)
 def test_settings(ported):
     ported.compile(SUBJECTS / "steps.c")

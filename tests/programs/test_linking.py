@@ -58,9 +58,21 @@ def test_library_that_was_not_linked_with_the_runtime(workspace):
         "on_unload": 1}
 
 
+@pytest.mark.parametrize("mode", ["linked", "preload"])
+def test_dlopen_searches_the_run_path_of_its_caller(workspace, mode):
+    (workspace / "plugins").mkdir()
+    workspace.compile(SUBJECTS / "library.c", mode="preload", output="plugins/one.so", **SHARED)
+    workspace.compile(SUBJECTS / "library_loader.c", mode=mode,
+                      link=["-Wl,-rpath,$ORIGIN/plugins,--enable-new-dtags"])
+    workspace.trace("./program", "one.so", mode=mode)
+    assert workspace.analyze().calls()["inner"] == 1
+
+
 @pytest.mark.parametrize("host_mode, host_flag, library_mode", [
     ("linked", "-O2", "preload"), ("preload", "-O2", "preload"), ("plain", "-O2", "linked"),
-    ("plain", "-fsanitize=address", "linked"), ("plain", "-DBINDING=RTLD_DEEPBIND", "linked")])
+    ("plain", "-fsanitize=address", "linked"), ("plain", "-DBINDING=RTLD_DEEPBIND", "linked"),
+    ("linked", "-DBINDING=RTLD_DEEPBIND", "preload"),
+    ("preload", "-DBINDING=RTLD_DEEPBIND", "preload")])
 def test_libraries_loaded_in_turn_at_one_address(workspace, host_mode, host_flag, library_mode):
     for name in ("alpha", "omega"):
         workspace.compile(SUBJECTS / "library.c", mode=library_mode, output=f"{name}.so",

@@ -1,4 +1,5 @@
-/* The wrappers that cannot be C functions: they return twice, or on another stack. */
+/* The wrappers that cannot be C functions: they return twice, or on another stack, or the function
+ * behind them must see its true caller. */
 #include "libtrace/arch/aarch64/function.inc"
 
 #include <sys/syscall.h>
@@ -18,7 +19,7 @@ FUNCTION __wrap_\name, default
 END __wrap_\name
 .endm
 
-#include "libtrace/arch/returning_twice.inc"
+#include "libtrace/arch/jumping_on.inc"
 
 /* What a context from makecontext runs: x20 is its function, x21 its key and x22 its uc_link. */
 FUNCTION arch_fiber_start

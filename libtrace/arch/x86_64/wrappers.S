@@ -1,4 +1,5 @@
-/* The wrappers that cannot be C functions: they return twice, or on another stack. */
+/* The wrappers that cannot be C functions: they return twice, or on another stack, or the function
+ * behind them must see its true caller. */
 #include "libtrace/arch/x86_64/function.inc"
 
 #include <sys/syscall.h>
@@ -18,7 +19,7 @@ FUNCTION __wrap_\name, default
 END __wrap_\name
 .endm
 
-#include "libtrace/arch/returning_twice.inc"
+#include "libtrace/arch/jumping_on.inc"
 
 /* What a context from makecontext runs: r12 is its function, r13 its key and r14 its uc_link.
  * The function's return address takes the place of glibc's, so stack arguments stay right. */
