@@ -1,9 +1,11 @@
 /* tranalyze filter: writes the file that LIBTRACE_FILTER names. */
 #include "analyzer/cli/command.h"
 #include "analyzer/control/filter_maker.h"
+#include "analyzer/export/output_file.h"
 
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 
 static bool is_replaceable(const char *path)
 {
@@ -35,9 +37,9 @@ static int run(const struct command *command, int argc, char **argv, GError **er
     if (!is_replaceable(path))
         return error_fail(error, "%s: it is not a filter; name another file with -o", path);
     g_autoptr(GBytes) made = filter_make(&filter, argv + 1, error);
-    if (made)
-        g_file_set_contents(path, g_bytes_get_data(made, NULL), (gssize)g_bytes_get_size(made),
-                            error);
+    g_auto(OutputFile) file = {0};
+    if (made && output_file_begin(&file, path, DEFFILEMODE, error))
+        output_file_fill(&file, g_bytes_get_data(made, NULL), g_bytes_get_size(made), error);
     return 0;
 }
 

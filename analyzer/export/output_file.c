@@ -91,6 +91,16 @@ bool output_file_publish(struct output_file *file, GError **error)
     return done;
 }
 
+bool output_file_fill(struct output_file *file, const void *content, size_t size_bytes,
+                      GError **error)
+{
+    FILE *stream = fdopen(file->descriptor, "w");
+    bool is_written = stream && fwrite(content, 1, size_bytes, stream) == size_bytes;
+    if ((stream ? fclose(stream) : close(file->descriptor)) != 0 || !is_written)
+        return error_system(error, file->name, "write");
+    return output_file_publish(file, error);
+}
+
 void output_file_clear(struct output_file *file)
 {
     draft_end(&file->draft);

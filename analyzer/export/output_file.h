@@ -20,6 +20,9 @@ bool output_file_open(struct output_file *file, const char *path, const struct r
 /* The same with no checks of what is there. `path` names a regular file or nothing. */
 bool output_file_begin(struct output_file *file, const char *path, mode_t mode, GError **error);
 bool output_file_publish(struct output_file *file, GError **error);
+/* Writes the whole content, closes the descriptor and publishes. */
+bool output_file_fill(struct output_file *file, const void *content, size_t size_bytes,
+                      GError **error);
 /* Deletes what was not published. */
 void output_file_clear(struct output_file *file);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(OutputFile, output_file_clear)

@@ -25,9 +25,6 @@
 #include "analyzer/page/browser/tests.js.h"
 #include "analyzer/page/browser/timeline.js.h"
 
-#include <stdio.h>
-#include <unistd.h>
-
 /* They share one scope, and main.js starts the page. */
 static const char *const scripts[] = {
     data_js,      figures_js,  elements_js,     table_js,    surface_js, axis_js,
@@ -66,11 +63,6 @@ bool page_write(const char *path, const struct report *runs, size_t old_count, s
         return error_usage(error, "the page needs the name of a file");
     g_autoptr(GString) page = assemble(runs, old_count, count, raw, error);
     g_auto(OutputFile) file = {0};
-    if (*error || !output_file_open(&file, path, runs, count, error))
-        return false;
-    FILE *stream = fdopen(file.descriptor, "w");
-    bool is_written = stream && fputs(page->str, stream) != EOF;
-    if ((stream ? fclose(stream) : close(file.descriptor)) != 0 || !is_written)
-        return error_system(error, file.name, "write");
-    return output_file_publish(&file, error);
+    return !*error && output_file_open(&file, path, runs, count, error) &&
+           output_file_fill(&file, page->str, page->len, error);
 }

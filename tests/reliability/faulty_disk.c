@@ -71,8 +71,8 @@ int open(const char *path, int flags, ...)
 }
 
 /* The C library's own writes cannot be caught. */
-int fputs(const char *text, FILE *stream)
+size_t fwrite(const void *data, size_t size_bytes, size_t count, FILE *stream)
 {
-    return fails(fileno(stream)) ? EOF : fputs_unlocked(text, stream);
+    return fails(fileno(stream)) ? 0 : fwrite_unlocked(data, size_bytes, count, stream);
 }
 /* NOLINTEND(readability-inconsistent-declaration-parameter-name) */

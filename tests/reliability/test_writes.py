@@ -18,7 +18,8 @@ WRITERS = {
     "merge": ["trace.bin", "other.txt", "-o", "out"],
     "export": ["export", "--format", "chrome", "-o", "out"],
     "html": ["html", "-o", "out"],
-    "pack": ["pack", "-o", "out"]}
+    "pack": ["pack", "-o", "out"],
+    "filter": ["filter", "--skip-from", "skips", "-o", "out", "program"]}
 FAULTS = {
     "ENOSPC": {"FAULT_ERRNO": errno.ENOSPC, "FAULT_LASTS": 1},
     "EIO": {"FAULT_ERRNO": errno.EIO},
@@ -43,6 +44,12 @@ class Output:
 
     def write(self, functions):
         large_traces.write(self.workspace / "trace.bin", large_traces.functions, functions)
+        if "filter" in self.words:
+            names = [f"function_{number}" for number in range(functions)]
+            self.workspace.write("skips", "\n".join(names))
+            self.workspace.write("program.c", "int main(void) {}" + "".join(
+                f"void {name}(void) {{}}" for name in names))
+            self.workspace.compile("program.c")
         self.workspace.tranalyze(*self.words)
         return self.path.read_bytes()
 
@@ -100,6 +107,6 @@ def test_each_write_fails_or_is_interrupted(workspace, pytestconfig, writer, lik
 @pytest.mark.parametrize("writer", WRITERS)
 def test_file_size_limit(workspace, writer):
     output = Output(workspace, writer)
-    for limit_bytes in (0, 2000, 5000):
+    for limit_bytes in (0, 2000, 4000):
         result = output.attempt(limits={resource.RLIMIT_FSIZE: limit_bytes})
         assert result.returncode in (1, -signal.SIGXFSZ)
