@@ -4,7 +4,6 @@
 #include "analyzer/probes/ledger.h"
 #include "analyzer/rebuild/machine.h"
 #include "analyzer/store/catalog_tables.h"
-#include "analyzer/store/interruption.h"
 #include "analyzer/store/merged_source.h"
 #include "analyzer/store/meta.h"
 #include "analyzer/store/profile_tables.h"
@@ -65,14 +64,10 @@ static bool rebuild(const struct run *run, struct sink *sink, struct store_profi
     g_autoptr(Machine) machine =
         machine_new(run->source, narrow && analysis->earlier ? &scope : NULL, sink);
     g_auto(Progress) progress = progress_begin();
-    while (machine_step(machine, error) && !store_profile_has_failed(store)) {
-        if (!progress_is_due(&progress))
-            continue;
-        if (interruption_is_pending())
-            return error_fail(error, "%s: interrupted", analysis->trace_path);
-        if (!analysis->is_quiet)
-            progress_show(&progress, machine_progress(machine));
-    }
+    progress.is_quiet = analysis->is_quiet;
+    while (progress_step(&progress, machine, analysis->trace_path, error) &&
+           !store_profile_has_failed(store))
+        continue;
     return !*error;
 }
 
@@ -148,7 +143,7 @@ static bool fill(sqlite3 *database, void *data, GError **error)
         (analysis->selection && !selection_check(analysis->selection, run->catalog, error)))
         return false;
     struct suites_options suites = {analysis->caps, analysis->test_globs, analysis->selection,
-                                    analysis->earlier};
+                                    analysis->earlier, analysis->is_quiet};
     if (!analysis->skips_tests &&
         !suites_store(&suites, run->source, run->symbols, database, error))
         return false;

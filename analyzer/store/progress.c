@@ -1,6 +1,8 @@
 /* Draws the progress bar. */
 #include "analyzer/store/progress.h"
 
+#include "analyzer/store/interruption.h"
+
 #include <stdio.h>
 #include <unistd.h>
 
@@ -32,6 +34,20 @@ void progress_show(struct progress *progress, double fraction)
     fprintf(stderr, "\ranalyzing [%-*.*s] %3.0f%%", width, (int)(fraction * width), bar,
             fraction * 100);
     progress->is_shown = true;
+}
+
+bool progress_step(struct progress *progress, struct machine *machine, const char *path,
+                   GError **error)
+{
+    if (!machine_step(machine, error))
+        return false;
+    if (!progress_is_due(progress))
+        return true;
+    if (interruption_is_pending())
+        return error_fail(error, "%s: interrupted", path);
+    if (!progress->is_quiet)
+        progress_show(progress, machine_progress(machine));
+    return true;
 }
 
 void progress_end(struct progress *progress)

@@ -3,7 +3,6 @@
 
 #include "analyzer/rebuild/machine.h"
 #include "analyzer/select/pattern.h"
-#include "analyzer/store/interruption.h"
 #include "analyzer/store/progress.h"
 #include "analyzer/suites/inventory.h"
 #include "analyzer/suites/owners.h"
@@ -24,7 +23,7 @@ static bool check_globs(const struct test_globs *globs, const struct catalog *ca
 }
 
 static void read_parts(struct source *source, struct narrowing narrowing, struct sink *sink,
-                       GError **error)
+                       bool is_quiet, GError **error)
 {
     struct narrowing window = {.from_ns = narrowing.from_ns, .to_ns = narrowing.to_ns};
     g_autoptr(Narrow) narrow = window.from_ns > 0 || window.to_ns < INT64_MAX
@@ -32,15 +31,11 @@ static void read_parts(struct source *source, struct narrowing narrowing, struct
                                    : NULL;
     g_autoptr(Machine) machine = machine_new(source, NULL, narrow ? narrow_sink(narrow) : sink);
     g_auto(Progress) progress = progress_begin();
+    progress.is_quiet = is_quiet;
     source->catalog->muted = true;
     g_autoptr(GError) problem = NULL;
-    while (!*error && machine_step(machine, &problem)) {
-        if (!progress_is_due(&progress))
-            continue;
-        if (interruption_is_pending() && !*error)
-            error_fail(error, "%s: interrupted", source->path);
-        progress_show(&progress, machine_progress(machine));
-    }
+    while (!*error && progress_step(&progress, machine, source->path, &problem))
+        continue;
     if (problem && !*error)
         g_propagate_error(error, g_steal_pointer(&problem));
 }
@@ -76,7 +71,7 @@ bool suites_store(const struct suites_options *options, struct source *source,
                                      ? selection_narrowing(options->selection, catalog, symbols)
                                      : (struct narrowing){.to_ns = INT64_MAX};
     struct parts *parts = parts_new(catalog, roles, options->caps, narrowing, database, error);
-    read_parts(source, narrowing, parts_sink(parts), error);
+    read_parts(source, narrowing, parts_sink(parts), options->is_quiet, error);
     g_autoptr(GPtrArray) list = parts_finish(parts);
     return !*error && owners_store(list, catalog, symbols, database, error) &&
            inventory_store(catalog, symbols, database, error);

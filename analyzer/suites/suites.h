@@ -13,6 +13,7 @@ struct suites_options {
     const struct test_globs *globs;
     struct selection *selection;
     sqlite3 *earlier; /* an analysis of the same trace */
+    bool is_quiet;    /* it shows no progress */
 };
 
 /* After the first reading, once the functions have their names. */
