@@ -88,8 +88,8 @@ WITH members AS MATERIALIZED (
   SELECT * FROM kin WHERE family IN (SELECT function_id FROM leaders)),
 buckets AS (
   SELECT family, (low_ns + high_ns) / 2 AS middle_ns, sum(calls) AS calls
-  FROM duration_buckets CROSS JOIN kin USING (function_id)
-  WHERE function_id IN (SELECT function_id FROM members) AND EXISTS (SELECT 1 FROM members)
+  FROM duration_buckets CROSS JOIN members USING (function_id)
+  WHERE EXISTS (SELECT 1 FROM members)
   GROUP BY family, middle_ns),
 running AS (
   SELECT family, middle_ns, sum(calls) OVER (PARTITION BY family ORDER BY middle_ns) AS so_far,
