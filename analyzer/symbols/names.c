@@ -64,6 +64,12 @@ static void collect(const char *piece, size_t bytes, void *data)
     g_string_append_len(demangling->text, piece, (gssize)bytes);
 }
 
+static void start_over(struct demangling *demangling)
+{
+    g_string_truncate(demangling->text, 0);
+    g_clear_pointer(&demangling->components, free);
+}
+
 /* The conversion operator that a symbol names, or that it is local to; or NULL. */
 static struct demangle_component *find_conversion(struct demangle_component *part)
 {
@@ -104,6 +110,49 @@ static bool print_conversion(const char *symbol, int options, struct demangling 
     return cplus_demangle_print_callback(options, whole, collect, demangling);
 }
 
+static struct demangle_component *last_name(struct demangle_component *part)
+{
+    return part->type == DEMANGLE_COMPONENT_QUAL_NAME ? part->u.s_binary.right : part;
+}
+
+/* The "Class::member" that a symbol names; or NULL. */
+static struct demangle_component *find_member(struct demangle_component *part)
+{
+    while (part && part->type != DEMANGLE_COMPONENT_QUAL_NAME) {
+        if (part->type == DEMANGLE_COMPONENT_TYPED_NAME)
+            part = part->u.s_binary.left;
+        else if (part->type == DEMANGLE_COMPONENT_LOCAL_NAME)
+            part = part->u.s_binary.right;
+        else if (part->type == DEMANGLE_COMPONENT_DEFAULT_ARG)
+            part = part->u.s_unary_num.sub;
+        else
+            return NULL;
+    }
+    return part;
+}
+
+/* libiberty calls a constructor or destructor by the last name that it read, which is another's
+ * if the class has none, as a lambda's. False unless it is a member of such a class. */
+static bool print_unnamed_structor(const char *symbol, int options, struct demangling *demangling)
+{
+    if (!strstr(symbol, "_C") && !strstr(symbol, "_D"))
+        return false;
+    struct demangle_component *whole =
+        cplus_demangle_v3_components(symbol, options, &demangling->components);
+    struct demangle_component *member = find_member(whole);
+    if (!member)
+        return false;
+    struct demangle_component *owner = last_name(member->u.s_binary.left);
+    struct demangle_component *own = last_name(member);
+    if (owner->type != DEMANGLE_COMPONENT_LAMBDA && owner->type != DEMANGLE_COMPONENT_UNNAMED_TYPE)
+        return false;
+    if (own->type == DEMANGLE_COMPONENT_CTOR)
+        own->u.s_ctor.name = owner;
+    else if (own->type == DEMANGLE_COMPONENT_DTOR)
+        own->u.s_dtor.name = owner;
+    return cplus_demangle_print_callback(options, whole, collect, demangling);
+}
+
 static bool run_demanglers(const char *symbol, int options, struct demangling *demangling)
 {
     if (setjmp(demangling->too_long))
@@ -111,12 +160,16 @@ static bool run_demanglers(const char *symbol, int options, struct demangling *d
     /* Rust first, since its older symbols are also valid C++. */
     if (rust_demangle_callback(symbol, options, collect, demangling))
         return true;
-    g_string_truncate(demangling->text, 0);
     /* The limit would refuse every symbol past 1,024 bytes, which real templates reach. */
-    if (cplus_demangle_v3_callback(symbol, options | DMGL_NO_RECURSE_LIMIT, collect, demangling))
+    int unlimited = options | DMGL_NO_RECURSE_LIMIT;
+    start_over(demangling);
+    if (print_unnamed_structor(symbol, unlimited, demangling))
         return true;
-    g_string_truncate(demangling->text, 0);
-    return print_conversion(symbol, options | DMGL_NO_RECURSE_LIMIT, demangling);
+    start_over(demangling);
+    if (cplus_demangle_v3_callback(symbol, unlimited, collect, demangling))
+        return true;
+    start_over(demangling);
+    return print_conversion(symbol, unlimited, demangling);
 }
 
 /* NULL unless it is a C++ or Rust symbol. */
