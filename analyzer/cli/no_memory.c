@@ -5,8 +5,10 @@
 #include "formats/error.h"
 
 #include <errno.h>
+#include <malloc.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 static const char no_memory[] =
@@ -42,8 +44,23 @@ static void on_abort(int number)
     (void)raise(number);
 }
 
+/* glibc reserves 64 MB at a time for each thread's arena, what one thread frees cannot serve
+ * another, and large blocks leave holes in a heap. Doing without is slower, so it is only for
+ * where the address space is capped. */
+static void spare_address_space(void)
+{
+#ifdef M_ARENA_MAX
+    struct rlimit cap;
+    if (getrlimit(RLIMIT_AS, &cap) != 0 || cap.rlim_cur == RLIM_INFINITY)
+        return;
+    mallopt(M_ARENA_MAX, 1);
+    mallopt(M_MMAP_THRESHOLD, 1 << 20);
+#endif
+}
+
 void no_memory_install(void)
 {
+    spare_address_space();
     g_log_set_writer_func(write_log, NULL, NULL);
     sigaction(SIGABRT, &(struct sigaction){.sa_handler = on_abort, .sa_flags = SA_RESETHAND}, NULL);
 }

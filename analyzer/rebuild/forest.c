@@ -136,6 +136,8 @@ static void end_tree(struct forest *forest)
 {
     struct tree *tree = g_steal_pointer(&forest->tree);
     forest->trees->pdata[tree->thread] = NULL;
+    key_table_free_slots(&tree->edges);
+    key_table_free_slots(&tree->nodes);
     emit_paths(tree, forest);
     emit_functions(tree, forest);
     batch_flush(&forest->batch);

@@ -16,6 +16,11 @@ void key_table_init(struct key_table *table)
     };
 }
 
+void key_table_free_slots(struct key_table *table)
+{
+    g_clear_pointer(&table->slots, g_free);
+}
+
 void key_table_clear(struct key_table *table)
 {
     g_free(table->slots);

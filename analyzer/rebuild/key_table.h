@@ -18,6 +18,8 @@ struct key_table {
 };
 
 void key_table_init(struct key_table *table);
+/* Nothing can be found or added afterwards; the things stay. */
+void key_table_free_slots(struct key_table *table);
 /* Frees the things too. */
 void key_table_clear(struct key_table *table);
 

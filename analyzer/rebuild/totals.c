@@ -114,8 +114,11 @@ static void emit_buckets(const struct function_totals *function, struct batch *b
     }
 }
 
-void totals_emit(const struct totals *totals, struct batch *batch)
+void totals_emit(struct totals *totals, struct batch *batch)
 {
+    key_table_free_slots(&totals->functions);
+    key_table_free_slots(&totals->sites);
+    key_table_free_slots(&totals->pairs);
     const GPtrArray *functions = totals->functions.things;
     for (size_t i = 0; i < totals->sites.things->len; i++)
         emit_site(totals->sites.things->pdata[i], batch);

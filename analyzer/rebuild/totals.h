@@ -57,6 +57,7 @@ static inline void totals_count_call(struct function_totals *function, int64_t b
         histogram_count(&function->histogram, busy_ns);
 }
 
-void totals_emit(const struct totals *totals, struct batch *batch);
+/* Nothing can be found or added afterwards. */
+void totals_emit(struct totals *totals, struct batch *batch);
 
 #endif
