@@ -2,6 +2,7 @@
 #include "formats/source.h"
 
 #include "formats/binary/reader.h"
+#include "formats/census.h"
 #include "formats/import/import.h"
 
 #include <errno.h>
@@ -54,12 +55,17 @@ struct source *source_open(const char *path, struct catalog *catalog, GError **e
     char magic[TRACE_MAGIC_BYTES];
     ssize_t size_bytes = pread(descriptor, magic, sizeof magic, 0);
     bool is_binary = size_bytes > 0 && memcmp(magic, TRACE_MAGIC, (size_t)size_bytes) == 0;
-    return (is_binary ? reader_open : import_open)(catalog_text(catalog, path), descriptor, catalog,
-                                                   error);
+    bool is_known = catalog->functions->len > 1;
+    struct source *source = (is_binary ? reader_open : import_open)(catalog_text(catalog, path),
+                                                                    descriptor, catalog, error);
+    if (source && is_known) /* An earlier reading filled the catalog, and kept to the limits. */
+        source->count = NULL;
+    return source;
 }
 
 void source_close(struct source *source)
 {
+    g_clear_pointer(&source->census, census_free);
     source->close(source);
 }
 

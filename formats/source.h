@@ -35,6 +35,7 @@ enum event_kind {
 
 #define EVENT_ON_TOP UINT64_MAX
 
+struct census;
 struct record_move;
 struct record_run;
 
@@ -88,7 +89,8 @@ struct source {
     bool may_underflow; /* false promises that no leave comes while no frame is open */
     bool is_growing;    /* a program was still writing it when it was opened */
     uint64_t total_bytes;
-    uint64_t done_bytes; /* for progress */
+    uint64_t done_bytes;   /* for progress */
+    struct census *census; /* while one is under way */
 
     /* Begins a reading. Comes before the first `next`, and may come again. */
     void (*start)(struct source *source, const struct source_scope *scope);
@@ -99,6 +101,9 @@ struct source {
      * The table is of Elf64_Sym. Safe to call from another thread. */
     bool (*read_symbols)(const struct source *source, const struct module *module, GBytes **table,
                          GBytes **strings);
+    /* Counts on from the census's offset, and leaves a reading as it is. False at the end of what
+     * it can read. NULL where no census is needed. */
+    bool (*count)(const struct source *source, struct census *census);
     void (*close)(struct source *source);
 };
 

@@ -3,6 +3,7 @@
 
 #include "analyzer/rebuild/rules.h"
 #include "formats/binary/records.h"
+#include "formats/census.h"
 
 /* A step ends once it has taken either. */
 enum {
@@ -27,21 +28,13 @@ static void begin_real_reading(struct machine *machine)
     machine->source->start(machine->source, &machine->scope);
 }
 
-static bool check_counts(const struct source *source, GError **error)
-{
-    if (source->catalog->functions->len - 1 > MACHINE_MAX_FUNCTIONS)
-        return error_fail(error, "%s: it has more than %d functions, which is the limit",
-                          source->path, MACHINE_MAX_FUNCTIONS);
-    return source->catalog->threads->len - 1 <= MACHINE_MAX_THREADS ||
-           error_fail(error, "%s: it has more than %d threads and fibers, which is the limit",
-                      source->path, MACHINE_MAX_THREADS);
-}
-
 bool machine_step(struct machine *machine, GError **error)
 {
     struct source *source = machine->source;
-    if (!check_counts(source, error))
+    if (!census_check_catalog(source, error))
         return false;
+    if (census_is_due(source, machine->rules.live_threads))
+        return census_step(source, error);
     struct event event = {0};
     size_t record_bytes = 0;
     for (int count = 0; count < EVENTS_PER_STEP && record_bytes < RECORD_BYTES_PER_STEP; count++) {
@@ -49,7 +42,7 @@ bool machine_step(struct machine *machine, GError **error)
         if (!source->next(source, &event, &problem)) {
             if (problem)
                 g_propagate_error(error, problem);
-            if (problem || !check_counts(source, error) || !machine->rules.is_first_reading)
+            if (problem || !census_check_catalog(source, error) || !machine->rules.is_first_reading)
                 return false;
             begin_real_reading(machine);
             return true;

@@ -5,11 +5,9 @@
 
 #include "analyzer/rebuild/sink.h"
 
-/* A trace with more is refused. */
+/* A trace with more open frames in one thread is refused. formats/census.h has the other limits. */
 enum {
-    MACHINE_MAX_DEPTH = 1 << 22, /* open frames of one thread */
-    MACHINE_MAX_FUNCTIONS = 1 << 22,
-    MACHINE_MAX_THREADS = 1 << 24, /* and fibers, ended ones included */
+    MACHINE_MAX_DEPTH = 1 << 22
 };
 
 struct machine;

@@ -211,6 +211,7 @@ static void run_records(struct rules *rules, struct thread_state *thread, struct
 static void release_thread(struct rules *rules, struct thread_state *thread)
 {
     rules->threads->pdata[thread->stack.thread->id] = NULL;
+    rules->live_threads--;
     stack_end(&thread->stack, rules->sink, thread->now_ns);
     g_free(thread);
 }
@@ -249,6 +250,7 @@ static struct thread_state *begin_thread(struct rules *rules, const struct event
     if (rules->threads->len <= event->thread)
         g_ptr_array_set_size(rules->threads, (int)rules->catalog->threads->len);
     rules->threads->pdata[event->thread] = thread;
+    rules->live_threads++;
     thread->now_ns = event->at_ns;
     stack_begin(&thread->stack, rules->sink, catalog_thread(rules->catalog, event->thread),
                 event->at_ns);

@@ -9,6 +9,7 @@ struct rules {
     struct catalog *catalog;
     struct sink *sink;
     GPtrArray *threads; /* struct thread_state by id, NULL unless it is running */
+    size_t live_threads;
     struct open_set open_functions;
 
     /* A source that may underflow is first read with no sink, to learn which

@@ -92,6 +92,10 @@ bool index_build(struct trace_index *index, GError **error)
             return false;
     }
     listing_add_blocks(index, timing);
+    if (index->refusal) {
+        g_propagate_error(error, g_steal_pointer(&index->refusal));
+        return false;
+    }
     g_array_sort(index->chunks, compare_chunks);
 
     index->start_ticks = file->header_is_sound ? file->header.start.ticks : timing_start(timing);
@@ -107,6 +111,7 @@ void index_clear(struct trace_index *index)
     g_array_unref(index->descriptions);
     g_array_unref(index->damages);
     g_ptr_array_unref(index->live_copies);
+    g_clear_error(&index->refusal);
 }
 
 uint64_t index_ticks(const struct trace_index *index, uint64_t clock_ticks)

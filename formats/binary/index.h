@@ -5,7 +5,7 @@
 
 #include "formats/binary/blocks.h"
 #include "formats/binary/records.h"
-#include "formats/catalog.h"
+#include "formats/source.h"
 
 /* Copies of one chunk, in the order in which they are trusted. */
 enum chunk_copy {
@@ -40,6 +40,7 @@ struct damage {
 };
 
 struct trace_index {
+    struct source *source;
     struct block_file file;
     GArray *chunks;       /* struct chunk_entry, by image, stream, sequence and copy */
     GArray *descriptions; /* the offsets of all other blocks, in order */
@@ -50,9 +51,11 @@ struct trace_index {
     uint64_t start_ticks;
     struct tick_scale scale;
     struct hook_cost hook_cost;
+    size_t first_chunks; /* listed so far; about one for each thread */
+    GError *refusal;     /* by the census, which ends the listing */
 };
 
-/* `index` is zero but for the file's path and descriptor. */
+/* `index` is zero but for its source, and the file's path and descriptor. */
 bool index_build(struct trace_index *index, GError **error);
 void index_clear(struct trace_index *index);
 

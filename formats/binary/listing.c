@@ -3,6 +3,7 @@
 
 #include "formats/binary/live.h"
 #include "formats/binary/ring.h"
+#include "formats/census.h"
 
 static bool is_snapshot(const struct block_file *file)
 {
@@ -25,6 +26,8 @@ static void add_chunk(struct trace_index *index, struct timing *timing, const st
         .live = live,
     };
     g_array_append_val(index->chunks, entry);
+    if (head->sequence == 0 && ++index->first_chunks == CENSUS_MANY_THREADS)
+        census_finish(index->source, &index->refusal);
     if (copy == CHUNK_WHOLE)
         index->oldest_ring_ticks = MIN(index->oldest_ring_ticks, head->pair.ticks);
     timing_add_pair(timing, head->pair, copy != CHUNK_LIVE);
@@ -129,7 +132,7 @@ static void list_ring(struct trace_index *index, struct timing *timing, uint64_t
     uint64_t hole_offset = offset;
     /* Below the lowest floor the file is a hole, which in a large ring takes long to read. */
     offset = MAX(offset, trace_ring_step_bytes(&file->header));
-    for (struct block block; block_find(file, offset, &block);) {
+    for (struct block block; !index->refusal && block_find(file, offset, &block);) {
         offset = block.offset + TRACE_BLOCK_ALIGNMENT;
         if (!is_whole(file, &block))
             continue;
@@ -158,7 +161,7 @@ static bool list_blocks(struct trace_index *index, struct timing *timing)
     uint32_t open_writes = file->header.open_writes;
     bool is_packed = false, ends_within_block = false;
     uint64_t offset = TRACE_HEADER_BYTES;
-    for (struct block block; find_lasting_block(file, offset, &block);
+    for (struct block block; !index->refusal && find_lasting_block(file, offset, &block);
          offset = block_end_offset(&block)) {
         is_packed |= block.packing != 0;
         ends_within_block = block_is_cut_off(file, &block);

@@ -4,6 +4,7 @@
 
 #include "formats/binary/decoder.h"
 #include "formats/binary/omissions.h"
+#include "formats/binary/skim.h"
 
 #include <unistd.h>
 
@@ -309,6 +310,11 @@ static bool reader_read_symbols(const struct source *source, const struct module
     return true;
 }
 
+static bool reader_count(const struct source *source, struct census *census)
+{
+    return skim_count(&((const struct reader *)source)->index, census);
+}
+
 static void reader_close(struct source *source)
 {
     struct reader *reader = (struct reader *)source;
@@ -337,8 +343,9 @@ struct source *reader_open(const char *path, int descriptor, struct catalog *cat
                    .start = reader_start,
                    .next = reader_next,
                    .read_symbols = reader_read_symbols,
+                   .count = reader_count,
                    .close = reader_close},
-        .index.file = {.path = path, .descriptor = descriptor},
+        .index = {.source = &reader->source, .file = {.path = path, .descriptor = descriptor}},
         .layout = {.source = &reader->source, .index = &reader->index},
         .sites = {.layout = &reader->layout},
         .waiting = g_hash_table_new_full(hash_wish, wishes_equal, free_decoder, NULL),

@@ -12,6 +12,11 @@ enum {
     READ_BYTES = 128 << 10
 };
 
+static char *window_new(const struct source *source)
+{
+    return g_malloc(MIN(source->total_bytes, IMPORTER_WINDOW_BYTES) + 1);
+}
+
 bool importer_init(struct importer *importer, const char *path, int descriptor,
                    struct catalog *catalog, GError **error)
 {
@@ -28,7 +33,7 @@ bool importer_init(struct importer *importer, const char *path, int descriptor,
         return error_system(error, path, "read");
     uint64_t size_bytes = (uint64_t)status.st_size;
     importer->source.total_bytes = size_bytes;
-    importer->window = g_malloc(MIN(size_bytes, IMPORTER_WINDOW_BYTES) + 1);
+    importer->window = window_new(&importer->source);
 
     /* These formats have no run id. One made of the size and both ends survives a move. */
     importer->run_id = size_bytes;
@@ -87,6 +92,15 @@ bool importer_refill(struct importer *importer, GError **error)
     importer->end += got_bytes;
     *importer->end = '\0';
     return got_bytes > 0;
+}
+
+char *importer_look_ahead(const struct importer *importer, uint64_t offset, struct importer *ahead)
+{
+    *ahead = *importer;
+    ahead->source.done_bytes = offset;
+    ahead->at = ahead->end = ahead->window = window_new(&importer->source);
+    *ahead->end = '\0';
+    return ahead->window;
 }
 
 struct process *importer_process(struct importer *importer, uint32_t number)

@@ -3,7 +3,7 @@
 #ifndef FORMATS_IMPORT_IMPORTER_H
 #define FORMATS_IMPORT_IMPORTER_H
 
-#include "formats/source.h"
+#include "formats/census.h"
 
 /* The longest line or record. */
 enum {
@@ -41,6 +41,15 @@ static inline size_t importer_available(const struct importer *importer)
 {
     return (size_t)(importer->end - importer->at);
 }
+
+/* In the file, of the first byte not yet taken. */
+static inline uint64_t importer_offset(const struct importer *importer)
+{
+    return importer->source.done_bytes - importer_available(importer);
+}
+
+/* Sets up `ahead` to read the same file from that offset. Returns its window, to be freed. */
+char *importer_look_ahead(const struct importer *importer, uint64_t offset, struct importer *ahead);
 
 /* Process 0 has the threads of which the file does not say otherwise. */
 struct process *importer_process(struct importer *importer, uint32_t number);

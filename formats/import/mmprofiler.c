@@ -8,12 +8,14 @@
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
+#include <xxhash.h>
 
 struct method {
     uint64_t id;
     const struct site *site; /* NULL until it is named */
-    GString *name;           /* as the log last spelled it */
-    uint64_t open_frames;    /* in all threads; spares the search for one that is not open */
+    char *name;              /* as the log last spelled it */
+    size_t name_bytes;
+    uint64_t open_frames; /* in all threads; spares the search for one that is not open */
 };
 
 struct open_method {
@@ -43,14 +45,14 @@ struct log_reader {
 static void free_method(gpointer data)
 {
     struct method *method = data;
-    g_string_free(method->name, TRUE);
+    g_free(method->name);
     g_free(method);
 }
 
 static void note_unreadable_end(struct log_reader *reader, enum mmprofiler_status status)
 {
     const struct source *source = &reader->importer.source;
-    uint64_t offset = source->done_bytes - importer_available(&reader->importer);
+    uint64_t offset = importer_offset(&reader->importer);
     if (offset == source->total_bytes)
         return;
     g_autofree char *detail = g_strdup_printf(
@@ -74,20 +76,19 @@ static bool take_record(struct log_reader *reader, struct mmprofiler_record *rec
     return true;
 }
 
-static bool is_spelled(const GString *name, const struct mmprofiler_record *record)
+static bool is_spelled(const struct method *method, const struct mmprofiler_record *record)
 {
-    return name->len == record->name_bytes &&
-           (record->name_bytes == 0 || memcmp(name->str, record->name, record->name_bytes) == 0);
+    return method->name_bytes == record->name_bytes &&
+           (record->name_bytes == 0 || memcmp(method->name, record->name, record->name_bytes) == 0);
 }
 
 static void name_method(struct log_reader *reader, struct method *method,
                         const struct mmprofiler_record *record)
 {
-    g_string_append_len(g_string_truncate(method->name, 0), record->name,
-                        (gssize)record->name_bytes);
+    g_free(method->name);
+    method->name = g_memdup2(record->name, record->name_bytes);
+    method->name_bytes = record->name_bytes;
     g_autofree char *name = mmprofiler_name(reader->layout, record);
-    if (!name)
-        name = g_strdup_printf("method_0x%" PRIx64, record->method);
     struct function *function =
         catalog_add_labelled_function(reader->importer.source.catalog, name);
     function->name = function->signature = function->label;
@@ -124,7 +125,7 @@ static struct method *find_method(struct log_reader *reader, const struct log_th
     struct method *method = g_hash_table_lookup(reader->methods, &id);
     if (!method) {
         method = g_new(struct method, 1);
-        *method = (struct method){.id = id, .name = g_string_new(NULL)};
+        *method = (struct method){.id = id};
         g_hash_table_insert(reader->methods, &method->id, method);
     }
     return method;
@@ -226,7 +227,7 @@ static void read_record(struct log_reader *reader, const struct mmprofiler_recor
     struct log_thread *thread = find_thread(reader, record->thread);
     struct method *method = find_method(reader, thread, record->method);
     /* An id may come to stand for another method, once the first one's code is unloaded. */
-    if (!method->site || (record->type == MMPROFILER_ENTER && !is_spelled(method->name, record)))
+    if (!method->site || (record->type == MMPROFILER_ENTER && !is_spelled(method, record)))
         name_method(reader, method, record);
     reader->last_ns = time_of(reader, thread, record->seconds);
     importer_stamp(&reader->importer, &thread->imported, reader->last_ns, event);
@@ -293,6 +294,39 @@ static void close_reader(struct source *source)
     g_free(reader);
 }
 
+/* A method that is left before it is entered counts by its id until then. */
+static void count_record(const struct log_reader *reader, const struct mmprofiler_record *record,
+                         struct census *census)
+{
+    census_add(census->threads, &record->thread, sizeof record->thread);
+    void *id = GSIZE_TO_POINTER(record->method);
+    void *known = g_hash_table_lookup(census->meanings, id);
+    void *spelling = GSIZE_TO_POINTER(XXH3_64bits(record->name, record->name_bytes));
+    if (record->type != MMPROFILER_ENTER && !known) {
+        g_hash_table_add(census->functions, id);
+    } else if (record->type == MMPROFILER_ENTER && known != spelling) {
+        g_autofree char *name = mmprofiler_name(reader->layout, record);
+        g_hash_table_remove(census->functions, id);
+        census_add(census->functions, name, strlen(name));
+        g_hash_table_insert(census->meanings, id, spelling);
+    }
+}
+
+static bool count(const struct source *source, struct census *census)
+{
+    const struct log_reader *reader = (const struct log_reader *)source;
+    struct log_reader ahead = {.layout = reader->layout};
+    g_autofree char *window G_GNUC_UNUSED =
+        importer_look_ahead(&reader->importer, census->offset, &ahead.importer);
+    struct mmprofiler_record record;
+    enum mmprofiler_status status = MMPROFILER_WHOLE;
+    while (census->offset < census->pause_offset && take_record(&ahead, &record, &status, NULL)) {
+        census->offset += record.size_bytes;
+        count_record(reader, &record, census);
+    }
+    return census->offset >= census->pause_offset;
+}
+
 static void survey_record(struct log_reader *reader, const struct mmprofiler_record *record)
 {
     struct log_thread *thread = find_thread(reader, record->thread);
@@ -316,10 +350,13 @@ static bool survey(struct log_reader *reader, GError **error)
     enum mmprofiler_status status = MMPROFILER_WHOLE;
     GError *problem = NULL;
     double earliest_seconds = INFINITY;
-    reader->importer.source.may_underflow = false;
+    struct source *source = &reader->importer.source;
+    source->may_underflow = false;
     while (take_record(reader, &record, &status, &problem)) {
         earliest_seconds = MIN(earliest_seconds, record.seconds);
         survey_record(reader, &record);
+        if (census_is_due(source, 0) && !census_finish(source, error))
+            return false;
     }
     if (earliest_seconds * 1e9 > (double)SOURCE_MAX_NS)
         reader->origin_seconds = earliest_seconds;
@@ -347,6 +384,7 @@ struct source *mmprofiler_open(const struct importer *importer, GError **error)
     source->format = "mmprofiler";
     source->start = start;
     source->next = next;
+    source->count = count;
     source->close = close_reader;
     if (survey(reader, error))
         return source;

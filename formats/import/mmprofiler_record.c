@@ -2,6 +2,7 @@
 #include "formats/import/mmprofiler_record.h"
 
 #include <glib.h>
+#include <inttypes.h>
 #include <string.h>
 
 enum {
@@ -105,7 +106,7 @@ char *mmprofiler_name(enum mmprofiler_layout layout, const struct mmprofiler_rec
                                NULL);
     }
     if (!text || !*text)
-        return NULL;
+        return g_strdup_printf("method_0x%" PRIx64, record->method);
     GString *name = g_string_new(text);
     g_string_replace(name, ", ", ",", 0);
     return g_string_free(name, FALSE);

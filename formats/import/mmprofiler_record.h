@@ -37,7 +37,7 @@ enum mmprofiler_status mmprofiler_parse(enum mmprofiler_layout layout, const cha
                                         size_t size_bytes, struct mmprofiler_record *record);
 /* The layout under which more records make sense. False if neither gives any. */
 bool mmprofiler_find_layout(const char *bytes, size_t size_bytes, enum mmprofiler_layout *layout);
-/* In UTF-8, as functions are named. NULL if it is empty or not text. */
+/* In UTF-8, as functions are named. One that is empty or not text is made of the id. */
 char *mmprofiler_name(enum mmprofiler_layout layout, const struct mmprofiler_record *record);
 
 #endif

@@ -67,6 +67,13 @@ static inline bool take_line(struct text_reader *reader, char **line, GError **e
     return true;
 }
 
+char *text_reader_take_line(struct text_reader *reader)
+{
+    char *line = NULL;
+    take_line(reader, &line, NULL);
+    return line;
+}
+
 static bool is_ignored(const char *line)
 {
     return *line == '\0' || *line == '#';
@@ -288,11 +295,9 @@ static bool take_keyword(const struct text_reader *reader, char **rest, enum tex
     const char *word = text_take_word(rest);
     if (*word == '\0')
         return text_reader_fail(reader, error, "it has too few fields; " TEXT_LINE_FORM);
-    for (*keyword = 0; *keyword < TEXT_KEYWORD_COUNT; ++*keyword) {
-        if (g_ascii_strcasecmp(word, text_keywords[*keyword]) == 0)
-            return true;
-    }
-    return text_reader_reject(reader, error, word, "is not a keyword; " TEXT_LINE_FORM);
+    *keyword = text_find_keyword(word);
+    return *keyword < TEXT_KEYWORD_COUNT ||
+           text_reader_reject(reader, error, word, "is not a keyword; " TEXT_LINE_FORM);
 }
 
 static bool read_event(struct text_reader *reader, char *rest, struct event *event, GError **error)
@@ -411,6 +416,7 @@ struct source *text_reader_open(const struct importer *importer, GError **error)
     source->format = "text";
     source->start = start;
     source->next = next;
+    source->count = text_census_count;
     source->close = close_reader;
     if (!find_origin(reader, error)) {
         close_reader(source);

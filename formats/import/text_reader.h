@@ -45,6 +45,8 @@ bool text_reader_fail(const struct text_reader *reader, GError **error, const ch
 /* The same, for "PATH: line N: 'WORD' PROBLEM". */
 bool text_reader_reject(const struct text_reader *reader, GError **error, const char *word,
                         const char *problem);
+/* NULL at the end of the file, and at a line that cannot be read. */
+char *text_reader_take_line(struct text_reader *reader);
 bool text_reader_time(const struct text_reader *reader, const char *word, int64_t *at_ns,
                       GError **error);
 struct text_thread *text_reader_add_thread(struct text_reader *reader, const char *word,
@@ -53,5 +55,6 @@ struct text_label *text_reader_add_label(struct text_reader *reader, const char 
                                          const struct function *function);
 
 bool text_read_description(struct text_reader *reader, char *line, GError **error);
+bool text_census_count(const struct source *source, struct census *census);
 
 #endif

@@ -25,6 +25,14 @@ const char *const text_keywords[TEXT_KEYWORD_COUNT] = {
     [TEXT_NOTE + TRACE_NOTE_STATE] = "state",
 };
 
+enum text_keyword text_find_keyword(const char *word)
+{
+    enum text_keyword keyword = 0;
+    while (keyword < TEXT_KEYWORD_COUNT && g_ascii_strcasecmp(word, text_keywords[keyword]) != 0)
+        keyword++;
+    return keyword;
+}
+
 static const struct text_field trace_fields[] = {
     {"clock", TEXT_STRING, offsetof(struct source, clock)},
     {"realtime_ns", TEXT_INTEGER, offsetof(struct source, start_realtime_ns)},

@@ -12,7 +12,7 @@ enum text_keyword {
     TEXT_LEAVE,
     TEXT_TAILCALL,
     TEXT_TAILLEAVE,
-    TEXT_INHERIT,
+    TEXT_INHERIT, /* the last that names a function */
     TEXT_UNWIND,
     TEXT_DEPTH,
     TEXT_GAP,
@@ -23,6 +23,8 @@ enum text_keyword {
 };
 
 extern const char *const text_keywords[TEXT_KEYWORD_COUNT];
+/* TEXT_KEYWORD_COUNT if it is none. */
+enum text_keyword text_find_keyword(const char *word);
 
 /* ---- Descriptions: SUBJECT WORD KEY=VALUE ... ---- */
 

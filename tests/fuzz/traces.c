@@ -4,6 +4,7 @@
 #include "analyzer/analysis/analysis.h"
 #include "analyzer/probes/ledger.h"
 #include "analyzer/rebuild/machine.h"
+#include "formats/census.h"
 
 #include <string.h>
 #include <xxhash.h>
@@ -31,7 +32,7 @@ static void rebuild(const struct analysis *analysis)
     g_autoptr(Catalog) catalog = catalog_new();
     g_autoptr(Source) source = source_open(analysis->trace_path, catalog, &error);
     g_assert_true(!source != !error);
-    if (!source)
+    if (!source || !census_finish(source, &error))
         return;
     g_autoptr(Symbols) symbols = symbols_new(catalog, NULL);
     g_autoptr(Profile) profile = profile_new(catalog, analysis->caps, check_rows, NULL);

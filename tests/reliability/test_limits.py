@@ -8,6 +8,7 @@ import commands
 import large_traces
 
 GIGABYTE_CAP = {resource.RLIMIT_AS: 1 << 30}
+MOST_FUNCTIONS, MOST_THREADS = 1 << 22, 1 << 24
 # A shape, its size, and how many times a tenth of that size's memory it may take.
 SCALES = [("calls", 10**9, 1.5), ("threads", 10**5, 12), ("functions", 10**6, 12),
           ("depth", 10**6, 12), ("paths", 10**7, 1.5)]
@@ -15,6 +16,14 @@ SCALES = [("calls", 10**9, 1.5), ("threads", 10**5, 12), ("functions", 10**6, 12
 
 def write(workspace, shape, count):
     large_traces.write(workspace / "trace.bin", getattr(large_traces, shape), count)
+
+
+def timed(workspace, **options):
+    """The analysis's stderr, CPU seconds and megabytes."""
+    said = workspace.run("time", "--format=%U %S %M", "tranalyze", "trace.bin", timeout=600,
+                         **options).stderr
+    user, system, peak_kb = said.split()[-3:]
+    return said, float(user) + float(system), int(peak_kb) / 1024
 
 
 def assert_refused(workspace, cause, limits):
@@ -55,12 +64,46 @@ def test_a_thread_cannot_start(workspace, stack_mb):
     assert "cannot start a thread" in merge.stderr and not (workspace / "job.db").exists()
 
 
-@pytest.mark.long
+def long(*values):
+    return pytest.param(*values, marks=pytest.mark.long)
+
+
 @pytest.mark.memory
-@pytest.mark.parametrize("shape, count", [("threads", 10**6), ("functions", (1 << 22) + 1)])
-def test_too_much_for_a_gigabyte(workspace, shape, count):
-    write(workspace, shape, count)
-    assert_refused(workspace, "out of memory", GIGABYTE_CAP)
+@pytest.mark.parametrize("shape, limit", [
+    ("generated_functions", MOST_FUNCTIONS), long("fibers", MOST_THREADS),
+    ("text_functions", MOST_FUNCTIONS), long("text_threads", MOST_THREADS),
+    long("log_functions", MOST_FUNCTIONS), long("log_threads", MOST_THREADS),
+    long("functions", MOST_FUNCTIONS), long("threads", MOST_THREADS)])
+def test_too_many(workspace, shape, limit):
+    """With -s it prints the figures of docs/reliability.md."""
+    write(workspace, shape, limit + 1)
+    complaint, seconds, megabytes = timed(workspace, status=1, limits=GIGABYTE_CAP)
+    print(f"{shape}: {seconds:.1f} s, {megabytes:.0f} MB")
+    what = "functions" if limit == MOST_FUNCTIONS else "threads and fibers"
+    assert f"trace.bin: it has more than {limit} {what}, which is the limit" in complaint
+    assert os.listdir(workspace.folder) == ["trace.bin"]
+
+
+def test_a_function_counts_once_however_often_it_is_loaded(workspace):
+    write(workspace, "shared_functions", MOST_FUNCTIONS)
+    assert "functions 308000," in workspace.tranalyze("check").stdout
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("shape", ["functions", "text_functions", "log_functions"])
+def test_as_many_functions_as_the_limit(workspace, shape):
+    write(workspace, shape, MOST_FUNCTIONS)
+    assert f"functions {MOST_FUNCTIONS}," in workspace.tranalyze("check", timeout=600).stdout
+
+
+@pytest.mark.memory
+@pytest.mark.parametrize("shape, count", [
+    ("threads", 10**5), ("text_threads", 10**5), long("log_threads", 10**5),
+    long("functions", 10**6), long("text_functions", 10**6), long("log_functions", 10**6)])
+def test_fits_in_a_gigabyte(workspace, shape, count):
+    """So many are counted before they are read, and that must not disturb the reading."""
+    measure(workspace, shape, count, limits=GIGABYTE_CAP)
+    assert workspace.database().value(f"SELECT count(*) FROM {shape.split('_')[-1]}") == count
 
 
 def test_every_command_takes_long_names(workspace, pytestconfig):
@@ -70,14 +113,13 @@ def test_every_command_takes_long_names(workspace, pytestconfig):
         assert result.returncode in (0, 1), words
 
 
-def measure(workspace, shape, count):
+def measure(workspace, shape, count, **options):
     """CPU seconds and megabytes."""
     write(workspace, shape, count)
     (workspace / "trace.db").unlink(missing_ok=True)
-    user, system, peak_kb = workspace.run("time", "--format=%U %S %M", "tranalyze", "trace.bin",
-                                          timeout=600).stderr.split()[-3:]
+    figures = timed(workspace, **options)[1:]
     assert workspace.database().value("SELECT sum(calls) FROM function_stats") == count
-    return float(user) + float(system), int(peak_kb) / 1024
+    return figures
 
 
 @pytest.mark.long

@@ -2,6 +2,7 @@
 #include "tests/unit/unit.h"
 
 #include "analyzer/rebuild/machine.h"
+#include "formats/census.h"
 
 #include <string.h>
 
@@ -33,8 +34,8 @@ static void refuses_one_more_than_each_limit(void **state G_GNUC_UNUSED)
 {
     g_autoptr(Catalog) first = catalog_new();
     g_autoptr(Catalog) second = catalog_new();
-    check_limit(first, first->functions, MACHINE_MAX_FUNCTIONS, "4194304 functions");
-    check_limit(second, second->threads, MACHINE_MAX_THREADS, "16777216 threads");
+    check_limit(first, first->functions, CENSUS_MAX_FUNCTIONS, "4194304 functions");
+    check_limit(second, second->threads, CENSUS_MAX_THREADS, "16777216 threads");
 }
 
 int main(void)
