@@ -28,6 +28,13 @@
 #undef WRAPPED
 #undef REPLACED
 
+/* What the shared library exports under the name. */
+#define WRAPPED(name, ...) INTERNAL void export_##name(void);
+#define REPLACED WRAPPED
+#include "libtrace/wrapped.def"
+#undef WRAPPED
+#undef REPLACED
+
 /* Not wrapped, but the program may define its own, with hooks in it. */
 void *real_clock_gettime(void);
 

@@ -41,10 +41,6 @@ static bool find_unwinder(void *handle)
     return set_ip != NULL;
 }
 
-#define WRAPPED(name, ...) INTERNAL void export_##name(void);
-#include "libtrace/wrapped.def"
-#undef WRAPPED
-
 static bool interposed;
 
 #pragma weak _Unwind_GetCFA
@@ -59,9 +55,12 @@ void real_find_all(void)
     real_##name(); \
     interposed = interposed || dlsym(program, #name) == (void *)export_##name;
 #include "libtrace/wrapped.def"
-    /* At the first exception, the search would take away the message that dlerror has to give. */
-    if (interposed && _Unwind_GetCFA && !find_unwinder(RTLD_NEXT))
-        dlerror();
+    /* At the first exception, the search would take away the message that dlerror has to give.
+     * One that fails calls the program's malloc, so it is made only for an unwinder that is
+     * loaded, and after the runtime. */
+    if (interposed && _Unwind_GetCFA &&
+        dlsym(program, "_Unwind_SetIP") == (void *)export__Unwind_SetIP)
+        find_unwinder(RTLD_NEXT);
 }
 
 bool real_is_interposed(void)

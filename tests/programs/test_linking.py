@@ -115,6 +115,19 @@ def test_plugin_that_brings_the_unwinder(workspace, compiler):
         "main;library_entry;recover": 2}
 
 
+@pytest.mark.parametrize("order", ["-lgcc_s RUNTIME", "RUNTIME -lgcc_s"])
+def test_start_up_leaves_malloc_alone_wherever_the_unwinder_is(workspace, order):
+    workspace.write("app.c", """
+        #include <stdlib.h>
+        void *malloc(size_t bytes) { abort(); }
+        int main(void) {}""")
+    libraries = [flag for word in order.split()
+                 for flag in (workspace.link_flags("linked") if word == "RUNTIME" else [word])]
+    workspace.run(workspace.compile("app.c", mode="preload",
+                                    link=["-Wl,--no-as-needed", *libraries]))
+    assert workspace.analyze().paths() == {"main": 1}
+
+
 @pytest.mark.parametrize("mode", ["linked", "preload"])
 def test_python_extension(workspace, mode):
     workspace.compile(SUBJECTS / "extension.c", mode=mode, output="extension.so",
