@@ -13,7 +13,8 @@ enum {
     SMALLEST_PAGE_BYTES = 4096,
     /* With --min-time, a slot that falls out of the table is all that fills a buffer. */
     MIN_TIME_BYTES_PER_SLOT = 16,
-    FILE_PARTS = 32, /* no buffer takes more of a ring or a size limit than one of these */
+    FILE_PARTS = 32,      /* no buffer takes more of a ring or a size limit than one of these */
+    FLOOR_ROOM_PARTS = 8, /* nor of the room under the floor of a ring that is not yet full */
     OWNERS_PROBED = 16,
     LARGEST_BYTES = 4096 << 2 * (BUFFER_SIZES - 1),
 };
@@ -161,15 +162,25 @@ static struct buffer *create(uint32_t size, long *error)
     return buffer;
 }
 
+static uint64_t most_bytes_in_ring(const struct trace_header *header, uint64_t ring_bytes)
+{
+    uint64_t end_offset = __atomic_load_n(&header->end_offset, __ATOMIC_RELAXED);
+    /* Half of the room that a ring has for live buffers is kept for the smallest. */
+    if (end_offset >= ring_bytes / 4)
+        return 0;
+    if (!header->control.ring_place || header->control.lap_ticks)
+        return ring_bytes / FILE_PARTS;
+    /* Until the ring is full, no call is given up for a larger buffer. */
+    uint64_t step_bytes = ring_bytes / TRACE_RING_STEPS;
+    return (step_bytes - 1 - (end_offset - 1) % step_bytes) / FLOOR_ROOM_PARTS;
+}
+
 uint32_t buffer_allowed_size(uint32_t size)
 {
     const struct trace_header *header = process.output.header;
-    uint64_t most_bytes = header->control.max_bytes / FILE_PARTS;
-    /* Half of the room that a ring has for live buffers is kept for the smallest. */
-    if (header->ring_bytes)
-        most_bytes = __atomic_load_n(&header->end_offset, __ATOMIC_RELAXED) < header->ring_bytes / 4
-                         ? header->ring_bytes / FILE_PARTS
-                         : 0;
+    uint64_t ring_bytes = __atomic_load_n(&header->ring_bytes, __ATOMIC_RELAXED);
+    uint64_t most_bytes = ring_bytes >= TRACE_RING_STEPS ? most_bytes_in_ring(header, ring_bytes)
+                                                         : header->control.max_bytes / FILE_PARTS;
     /* A ring is overwritten a chunk at a time, and a kill loses a buffer that is not mapped. */
     uint32_t largest =
         header->ring_bytes || process.output.is_unmapped ? BUFFER_BUSY_SIZE : BUFFER_SIZES - 1;

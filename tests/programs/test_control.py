@@ -352,6 +352,26 @@ def test_ring_says_when_new_threads_take_the_place_of_calls(workspace):
     assert "took room from the ring" in workspace.tranalyze("top").stdout
 
 
+def test_ring_that_is_not_full_keeps_every_call_of_busy_threads(workspace):
+    workspace.write("app.c", """
+        #include <pthread.h>
+        pthread_barrier_t all;
+        void leaf(void) {}
+        void *work(void *unused) {
+            for (int i = 0; i < 100000; i++) leaf();
+            pthread_barrier_wait(&all);
+            return unused;
+        }
+        int main(void) {
+            pthread_t threads[24];
+            pthread_barrier_init(&all, 0, 24);
+            for (int i = 0; i < 24; i++) pthread_create(&threads[i], 0, work, 0);
+            for (int i = 0; i < 24; i++) pthread_join(threads[i], 0);
+        }""")
+    workspace.run(workspace.compile("app.c"), env={"LIBTRACE_RING": "64M"})
+    assert workspace.analyze().calls()["leaf"] == 24 * 100_000
+
+
 def test_calls_that_a_lap_passed_by_are_let_go(workspace, program):
     record(workspace, "churn", "--ring", "4M")
     data = bytearray((workspace / "trace.bin").read_bytes())
