@@ -31,8 +31,10 @@ static void print_line(void *data, const struct folded_line *line)
     table_put_integer(replay->stream, line->repeats);
     table_put_integer(replay->stream, line->rounds);
     table_put_integer(replay->stream, line->cycle_place + 1 == line->cycle_length);
-    table_put_integer(replay->stream,
-                      line->call.id == CALL_ID_OF_VALUE ? line->call.parent_id : UNKNOWN);
+    if (line->call.id == CALL_ID_OF_VALUE)
+        table_put_number(replay->stream, line->call.parent_id);
+    else
+        table_put_text(replay->stream, NULL);
 }
 
 static bool take_call(void *data, const struct call *call)

@@ -138,7 +138,7 @@ void table_put_text(struct table_stream *stream, const char *text)
     end_cell(stream);
 }
 
-static void put_number(struct table_stream *stream, int64_t value)
+void table_put_number(struct table_stream *stream, int64_t value)
 {
     put_integer(begin_cell(stream), value);
     end_cell(stream);
@@ -149,14 +149,14 @@ void table_put_integer(struct table_stream *stream, int64_t value)
     if (value == UNKNOWN)
         table_put_text(stream, NULL);
     else
-        put_number(stream, value);
+        table_put_number(stream, value);
 }
 
 void table_put_cell(struct table_stream *stream, sqlite3_stmt *row, int column)
 {
     int type = sqlite3_column_type(row, column);
     if (type == SQLITE_INTEGER) {
-        put_number(stream, sqlite3_column_int64(row, column));
+        table_put_number(stream, sqlite3_column_int64(row, column));
     } else if (type == SQLITE_FLOAT && stream->is_json) {
         double real = sqlite3_column_double(row, column);
         put_json_value(begin_cell(stream), isfinite(real) ? json_real(real) : json_null(), false);

@@ -8,7 +8,8 @@
 struct table_stream *table_begin(enum table_format format, const char *const *names);
 void table_end(struct table_stream *stream, bool is_whole);
 
-/* UNKNOWN is null. */
+void table_put_number(struct table_stream *stream, int64_t value);
+/* The same, but UNKNOWN is null. */
 void table_put_integer(struct table_stream *stream, int64_t value);
 /* NULL is null. */
 void table_put_text(struct table_stream *stream, const char *text);

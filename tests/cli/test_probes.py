@@ -136,6 +136,11 @@ def test_replay_and_slow_show_marks(workspace):
         "slow", "serve", "text.txt").stdout
 
 
+def test_the_least_value_is_still_a_value(workspace):
+    workspace.write("trace.bin", f"1 1 enter main\n2 1 value {-2**63} least\n3 1 leave main\n")
+    assert workspace.tranalyze("replay", "--csv").stdout.endswith(f",{-2**63}\n")
+
+
 @pytest.mark.parametrize("line, problem", [
     ("value x size", "is not a whole number"), ("mark", "the label is missing"),
     ('mark "open', "is not closed"), ("state asleep", "is not running")])
