@@ -157,7 +157,9 @@ def test_survives_an_interruption(workspace, number):
         child.send_signal(number)
         child.communicate()
     with connect(workspace) as connection:
-        assert connection.execute("SELECT count(*) FROM kept_calls").fetchone()[0] in (1, 150_001)
+        [rows] = connection.execute("SELECT count(*) FROM kept_calls").fetchone()
+    # On a machine that stalls, the signal may come during the commit or after it.
+    assert (child.returncode, rows) in [(-number, 1), (-number, 150_001), (0, 150_001)]
     if number == signal.SIGKILL:
         analyze(workspace, OTHER)  # It may have left a journal that holds nothing.
     assert files(workspace) == ["trace.bin", "trace.db"]

@@ -1,10 +1,13 @@
 """--libcalls among other things that watch or use libc."""
 from harness.workspace import SUBJECTS
 
+# The sanitized suite turns that off.
+CHECKING_LEAKS = ["--", "env", "ASAN_OPTIONS=detect_leaks=1:verify_asan_link_order=0", "./program"]
+
 
 def test_leak_sanitizer_still_excuses_the_dynamic_linker(workspace):
     workspace.compile(SUBJECTS / "library_calls.c", mode="preload", flags=["-fsanitize=address"])
-    assert workspace.tranalyze("record", "--libcalls=alloc", "./program").stderr == ""
+    assert workspace.tranalyze("record", "--libcalls=alloc", *CHECKING_LEAKS).stderr == ""
     assert workspace.analyze().paths()["main;allocate;malloc"] == 1
 
 
@@ -14,7 +17,7 @@ def test_leak_sanitizer_still_sees_who_allocates(workspace):
     workspace.write("known.txt", "leak:known_leak\n")
     workspace.compile("app.c", mode="preload", flags=["-fsanitize=address", "-fno-builtin"])
     assert "Suppressions used" in workspace.tranalyze(
-        "record", "--libcalls=alloc", "./program",
+        "record", "--libcalls=alloc", *CHECKING_LEAKS,
         env={"LSAN_OPTIONS": "suppressions=known.txt"}).stderr
 
 
