@@ -1,4 +1,4 @@
-"""A library that binds to libc first, and is not linked with the runtime, is traced as any other."""
+"""A library that binds to libc first, and is not linked with the runtime, is traced too."""
 import os
 
 import pytest

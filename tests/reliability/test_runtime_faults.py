@@ -177,7 +177,8 @@ def test_ring_does_not_wait_for_a_dead_writer(trials):
     env = {"LIBTRACE_RING": "1M"}
     # The later processes start in turn and live at once, so their buffers raise the ring's floor.
     script = ("../steps 5000; mkfifo input output; exec 3<>input 4<>output; "
-              + "../steps 5000 wait <input >output 3>&- & read line <&4; " * 8 + "exec 3>&-; wait")
+              + "../steps 5000 wait <input >output 3>&- & read line <&4; " * 20
+              + "exec 3>&-; wait")
     trials.run("tranalyze", "record", "sh", "-c", script, status=0, env=env)
     # Only a write in the ring comes right after a lock.
     chunk = [number for number, name in enumerate(trials.log, 1)
