@@ -45,7 +45,7 @@ DEFINE_MODE(noinline, levels, MODE_LEVELS)
 DEFINE_MODE(noinline, off_cpu, MODE_OFF_CPU)
 DEFINE_MODE(noinline, mixed, mode)
 
-/* The sampled clock is asked for first: with no counter to wait for, it pays for each branch. */
+/* The modes that wait for no cycle counter are asked for first, since they pay for each branch. */
 #define DEFINE_DISPATCH(event, is_enter, slowly) \
     ALWAYS_INLINE void dispatch_##event(CALL_PARAMETERS) \
     { \
@@ -58,10 +58,10 @@ DEFINE_MODE(noinline, mixed, mode)
             slowly(CALL); \
         else if (LIKELY(mode == MODE_SAMPLED)) \
             event##_sampled(CALL, fast.recorder, mode); \
-        else if (LIKELY(mode == 0)) \
-            event##_plain(CALL, fast.recorder, mode); \
         else if (LIKELY(mode == MODE_QUIET)) \
             event##_quiet(CALL, fast.recorder, mode); \
+        else if (LIKELY(mode == 0)) \
+            event##_plain(CALL, fast.recorder, mode); \
         else if (LIKELY(mode == MODE_MIN_TIME)) \
             event##_min_time(CALL, fast.recorder, mode); \
         else if (LIKELY(mode == MODE_OFF_CPU)) \
