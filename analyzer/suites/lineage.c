@@ -98,7 +98,9 @@ void lineage_begin_thread(struct lineage *lineage, struct part *rest)
 {
     const struct thread *thread = rest->thread;
     rest->leader = find_leader(lineage, thread, rest->start_ns);
-    *history_of(lineage, thread->id) = (struct history){g_ptr_array_new(), rest};
+    struct history *history = history_of(lineage, thread->id);
+    /* In a damaged trace, a thread may go on after its end. */
+    *history = (struct history){history->parts ? history->parts : g_ptr_array_new(), rest};
     struct process *process = catalog_process(lineage->catalog, thread->process);
     if (!g_hash_table_contains(lineage->threads_of, process))
         g_hash_table_insert(lineage->threads_of, process, g_ptr_array_new());
