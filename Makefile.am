@@ -25,7 +25,7 @@ include tests/part.am
 endif
 
 # automake allows no conditional twin of either rule.
-.PHONY: stage check-long bench demo clean-tests \
+.PHONY: stage stage-and-programs check-long bench demo clean-tests \
 	built-sources sanitized-address sanitized-thread check-address check-thread check-fuzz
 clean-local: clean-runtime clean-tests
 
