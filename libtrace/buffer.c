@@ -162,6 +162,7 @@ static struct buffer *create(uint32_t size, long *error)
     return buffer;
 }
 
+/* The size is read once, by the caller: a file that is overwritten now could make it 0. */
 static uint64_t most_bytes_in_ring(const struct trace_header *header, uint64_t ring_bytes)
 {
     uint64_t end_offset = __atomic_load_n(&header->end_offset, __ATOMIC_RELAXED);

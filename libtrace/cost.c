@@ -18,7 +18,7 @@ static struct {
     struct frame frames[FRAMES];
     struct slot_table table;
     struct slot slots[SLOTS_ENTRIES(SLOTS)];
-    uint32_t filled_slots[SLOTS_ENTRIES(SLOTS)];
+    uint32_t filled_slots[SLOTS];
     struct trace_live live;
     uint8_t records[(WARMING_CALLS + TIMED_CALLS) * CALL_BYTES + RECORDER_SLACK_BYTES];
 } scratch;

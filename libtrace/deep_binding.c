@@ -2,7 +2,7 @@
  * would miss the hooks and the wrappers. So before the first such load, libc's own symbols are
  * pointed at them. dlopen's wrapper then jumps on, since dlopen goes by who called it.
  *
- * Nothing here calls the dynamic linker, whose lock another thread's constructor may hold. */
+ * Nothing here takes the dynamic linker's lock, which another thread's constructor may hold. */
 #include "libtrace/hooks.h"
 #include "libtrace/loader.h"
 #include "libtrace/loss.h"
