@@ -96,6 +96,13 @@ def test_as_many_functions_as_the_limit(workspace, shape):
     assert f"functions {MOST_FUNCTIONS}," in workspace.tranalyze("check", timeout=600).stdout
 
 
+@pytest.mark.long
+@pytest.mark.memory
+def test_too_much_for_a_gigabyte(workspace):
+    write(workspace, "threads", 10**6)
+    assert_refused(workspace, "out of memory", GIGABYTE_CAP)
+
+
 @pytest.mark.memory
 @pytest.mark.parametrize("shape, count", [
     ("threads", 10**5), ("text_threads", 10**5), long("log_threads", 10**5),
